@@ -1,0 +1,80 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pongfit/pongfit/ingest/collect"
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/pipelines"
+)
+
+func (a *app) collectCommand() *cobra.Command {
+	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand())
+}
+
+// collector makes the verb of one collector. Its own flags come from addFlags,
+// which may return a step to run once they are parsed.
+func (a *app) collector(cmd *cobra.Command, addFlags func(*pflag.FlagSet, *collect.Options) func()) *cobra.Command {
+	var o collect.Options
+	f := cmd.Flags()
+	f.SortFlags = false
+	out := addOutputFlag(cmd, true, "the `RUN` folder to create")
+	finish := addFlags(f, &o)
+	durationFlag(f, &o.TimeLimit, "time-limit", "stop after `D`, such as 20m, keeping what was measured (exit 3)")
+	f.Uint64Var(&o.Seed, "seed", 0, "seed `N` of the order in which cases are measured")
+	f.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default Slurm's)")
+	f.StringVar(&o.Night, "night", "", "the `DATE` to file the run under, YYYY-MM-DD (default today)")
+	f.StringVar(&o.Library, "mpi-library", os.Getenv("PONGFIT_MPI_LIBRARY"), "the MPI library `FILE` to load (default $PONGFIT_MPI_LIBRARY, else the launcher's)")
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if finish != nil {
+			finish()
+		}
+		return pipelines.Collect(cmd.Name(), o, *out, a.console.log())
+	}
+	return cmd
+}
+
+// readLater returns a file that only the rank that needs it will read.
+func readLater(path string) collect.File {
+	return collect.File{Name: path, Read: func() ([]byte, error) { return store.ReadSmall(path) }}
+}
+
+func addScheduleFlags(f *pflag.FlagSet, o *collect.Options) {
+	f.BoolVar(&o.Serial, "serial", false, "measure one pair at a time, instead of a round of disjoint pairs")
+	f.Func("pairs", "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)", func(path string) error {
+		if o.Pairs = (collect.File{}); path != "all" {
+			o.Pairs = readLater(path)
+		}
+		return nil
+	})
+}
+
+func (a *app) pingPongCommand() *cobra.Command {
+	return a.collector(&cobra.Command{
+		Use:   "pingpong -o RUN",
+		Short: "Time round trips between every two nodes, by message size",
+		Long: `Time round trips between every two nodes, by message size, in tournament rounds.
+
+With several ranks on a node, its first two are measured too. On one machine,
+every two ranks are. Every repetition is kept, as half a round trip.`,
+		Example: `  mpirun --map-by ppr:1:node pongfit collect pingpong -o run
+  mpirun -np 2 pongfit collect pingpong --sizes 8,1KiB,1MiB --reps 100 -o run`,
+	}, func(f *pflag.FlagSet, o *collect.Options) func() {
+		hasRange := sizesFlag(f, &o.Sizes, "message sizes (default 0:4MiB)")
+		f.BoolVar(&o.Refine, "refine", false, "find protocol switches to the byte (default on for a range of sizes, off for a list)")
+		countFlag(f, &o.Reps, "reps", "exactly `N` repetitions a size (default: until one of the next three is reached)")
+		positiveFlag(f, &o.Precision, "precision", "half-width of the median's 95% interval, as a `FRACTION` of it (default 0.01)")
+		countFlag(f, &o.MaxReps, "max-reps", "at most `N` repetitions a size (default 1000)")
+		durationFlag(f, &o.SizeBudget, "size-budget", "at most about `D` on each size of a pair (default 250ms)")
+		addScheduleFlags(f, o)
+		return func() {
+			if !f.Changed("refine") {
+				o.Refine = o.Sizes == nil || *hasRange
+			}
+		}
+	})
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/pipelines"
+	"github.com/pongfit/pongfit/table"
+)
+
+type evalRow struct {
+	model *table.Model
+	size  int64
+	time  float64
+}
+
+// evalColumns is the model's key, in which the size is the one asked for, and then the answer.
+func evalColumns() []schema.Column[evalRow] {
+	var columns []schema.Column[evalRow]
+	for _, c := range schema.Keyed(func(r *evalRow) *table.Key { return &r.model.Key }, nil) {
+		if c.Name != "size_bytes" {
+			columns = append(columns, c)
+		}
+	}
+	return append(columns, []schema.Column[evalRow]{
+		{Name: "class", Field: func(r *evalRow) any { return &r.model.Class }},
+		{Name: "model", Field: func(r *evalRow) any { return &r.model.Name }},
+		{Name: "size_bytes", Field: func(r *evalRow) any { return &r.size }},
+		{Name: "time_s", Field: func(r *evalRow) any { return &r.time }},
+	}...)
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "eval INPUT... --sizes LIST",
+		Short:   "Print what the models say a message takes",
+		Example: `  pongfit eval models.parquet --sizes 8,1KiB,1MiB --pair n1,n2`,
+	}
+	var sizes []int64
+	sizesFlag(cmd.Flags(), &sizes, "message sizes")
+	_ = cmd.MarkFlagRequired("sizes") // it was just added
+	style := addStyleFlags(cmd)
+	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
+		if style.exact() {
+			return printExact(a.stdout, style, evalColumns(), func(each func(*evalRow) error) error {
+				return job.Eval(sizes, func(m *table.Model, size int64, t float64) error { return each(&evalRow{m, size, t}) })
+			})
+		}
+		t := aligned{headings: []string{"model", "size", "time", "size/time"}}
+		err := job.Eval(sizes, func(m *table.Model, size int64, seconds float64) error {
+			t.add(&m.Key, m.Name, units.Size(size), units.Seconds(seconds), units.Rate(float64(size)/seconds))
+			return nil
+		})
+		if err == nil {
+			t.print(a.stdout)
+		}
+		return err
+	})
+	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	return cmd
+}

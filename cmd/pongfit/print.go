@@ -1,0 +1,197 @@
+package main
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/table"
+)
+
+// style is how a table is printed: aligned and in human units, unless one of these is set.
+type style struct{ csv, json bool }
+
+func addStyleFlags(cmd *cobra.Command) *style {
+	s := &style{}
+	cmd.Flags().BoolVar(&s.csv, "csv", false, "print CSV, exact and in seconds and bytes")
+	cmd.Flags().BoolVar(&s.json, "json", false, "print a JSON array of rows, exact and in seconds and bytes")
+	cmd.MarkFlagsMutuallyExclusive("csv", "json")
+	if cmd.Flags().Lookup("output") != nil {
+		cmd.MarkFlagsMutuallyExclusive("csv", "output")
+		cmd.MarkFlagsMutuallyExclusive("json", "output")
+	}
+	return s
+}
+
+func (s *style) exact() bool { return s.csv || s.json }
+
+// printExact prints the rows that produce hands to its argument, as CSV or JSON.
+func printExact[T any](out *bufio.Writer, s *style, columns []schema.Column[T], produce func(func(*T) error) error) error {
+	records, cells, rows := csv.NewWriter(out), make([]string, len(columns)), 0
+	err := produce(func(row *T) error {
+		if rows++; s.json {
+			return printObject(out, columns, row, rows == 1)
+		}
+		if rows == 1 {
+			for i, c := range columns {
+				cells[i] = c.Name
+			}
+			_ = records.Write(cells) // the writer's errors stick
+		}
+		for i, c := range columns {
+			cells[i] = csvCell(c.Field(row))
+		}
+		return records.Write(cells)
+	})
+	if records.Flush(); s.json && err == nil {
+		if rows == 0 {
+			fmt.Fprint(out, "[")
+		}
+		fmt.Fprintln(out, "\n]")
+	}
+	return err
+}
+
+func printObject[T any](out *bufio.Writer, columns []schema.Column[T], row *T, first bool) error {
+	opening := ",\n{"
+	if first {
+		opening = "[\n{"
+	}
+	for _, c := range columns {
+		value, err := json.Marshal(plainValue(c.Field(row)))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s%q:%s", opening, c.Name, value)
+		opening = ","
+	}
+	return out.WriteByte('}')
+}
+
+// plainValue returns a field's value, or nil if it is unknown.
+func plainValue(field any) any {
+	switch v := field.(type) {
+	case *string:
+		if *v != "" {
+			return *v
+		}
+	case *table.Int:
+		if v.Known {
+			return v.N
+		}
+	case *int64:
+		return *v
+	case *float64:
+		if !math.IsNaN(*v) && !math.IsInf(*v, 0) {
+			return *v
+		}
+	case *time.Time:
+		if !v.IsZero() {
+			return v.Format(time.RFC3339Nano)
+		}
+	}
+	return nil
+}
+
+func csvCell(field any) string {
+	switch v := plainValue(field).(type) {
+	case string:
+		if strings.ContainsRune("=+-@\t\r", rune(v[0])) {
+			return "'" + v // a spreadsheet would run it as a formula
+		}
+		return v
+	case int64:
+		return strconv.FormatInt(v, 10)
+	case float64:
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return ""
+}
+
+// aligned is a table for people. Each row belongs to a key, of which it shows
+// the pair and whichever other columns differ between rows.
+type aligned struct {
+	headings []string
+	keys     []table.Key
+	rows     [][]string
+	owners   []int // by row, into keys
+}
+
+func (t *aligned) add(key *table.Key, cells ...string) {
+	k := *key
+	k.SizeBytes = table.Int{}
+	if n := len(t.keys); n == 0 || t.keys[n-1] != k {
+		t.keys = append(t.keys, k)
+	}
+	t.rows, t.owners = append(t.rows, cells), append(t.owners, len(t.keys)-1)
+}
+
+// telling returns the key's columns that the rows cannot be told apart without.
+func (t *aligned) telling() []schema.Column[table.Key] {
+	return slices.DeleteFunc(slices.Clone(schema.Key), func(c schema.Column[table.Key]) bool {
+		if strings.HasPrefix(c.Name, "src_") || strings.HasPrefix(c.Name, "dst_") {
+			return true
+		}
+		// What was timed matters whenever it differs; where it came from, only between rows of one pair.
+		acrossPairs := slices.Contains([]string{"op", "metric", "variant"}, c.Name)
+		seen := map[string]any{}
+		for i := range t.keys {
+			label, value := t.keys[i].Label(), plainValue(c.Field(&t.keys[i]))
+			if acrossPairs {
+				label = ""
+			} else if c.Name == "concurrency" {
+				label += t.keys[i].Op
+			}
+			if other, ok := seen[label]; ok && other != value {
+				return false
+			}
+			seen[label] = value
+		}
+		return true
+	})
+}
+
+func (t *aligned) print(out *bufio.Writer) {
+	if len(t.rows) == 0 {
+		return
+	}
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	line := func(cells []string) {
+		for i := range cells {
+			cells[i] = text.Printable(cells[i])
+		}
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
+	}
+	telling, headings := t.telling(), []string{"pair"}
+	if !slices.ContainsFunc(t.keys, func(k table.Key) bool { return k.SrcHost != "" }) {
+		headings[0] = "of"
+	}
+	for _, c := range telling {
+		headings = append(headings, c.Name)
+	}
+	line(append(headings, t.headings...))
+	for i, row := range t.rows {
+		key := &t.keys[t.owners[i]]
+		cells := []string{key.Label()}
+		for _, c := range telling {
+			cell := "-"
+			if v := plainValue(c.Field(key)); v != nil {
+				cell = fmt.Sprint(v)
+			}
+			cells = append(cells, cell)
+		}
+		line(append(cells, row...))
+	}
+	_ = w.Flush() // out's errors stick
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/pipelines"
+	"github.com/pongfit/pongfit/table"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show INPUT...",
+		Short: "Say what a run or file is, and show what it holds",
+		Long: `Say what a run or file is, and show what it holds: its models, or else its times by
+size. Several pairs are shown together, by their median and their slowest; --pair
+shows one. With --csv or --json, only the rows are printed, all of them.`,
+	}
+	style := addStyleFlags(cmd)
+	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
+		described, err := job.Describe()
+		if err != nil {
+			return err
+		}
+		for _, d := range described {
+			if !style.exact() && len(d.Facts) > 0 {
+				a.printFacts(d)
+			}
+		}
+		switch {
+		case job.Models != nil || slices.ContainsFunc(described, func(d pipelines.Description) bool { return d.Table == "models" }):
+			return a.printModels(style, job)
+		case style.exact() || job.Pair != "":
+			return a.printSummaries(style, job.EachSummary)
+		}
+		return a.printOverview(job)
+	})
+	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	return cmd
+}
+
+func (a *app) printFacts(d pipelines.Description) {
+	fmt.Fprintln(a.stdout, text.Printable(d.Path))
+	for _, fact := range d.Facts {
+		fmt.Fprintf(a.stdout, "  %-10s %s\n", text.Printable(fact[0]), text.Printable(fact[1]))
+	}
+	fmt.Fprintln(a.stdout)
+}
+
+// spread is one size's times over all pairs of a kind.
+type spread struct {
+	key     table.Key
+	first   table.Summary
+	times   []float64
+	slowest string
+	most    float64
+}
+
+// printOverview prints a row per size: for one pair its summary, and for several their spread.
+func (a *app) printOverview(job *pipelines.Job) error {
+	var rows []*spread
+	byKey, several := map[table.Key]*spread{}, false
+	err := job.EachSummary(func(s *table.Summary) error {
+		if s.Op == table.OpBisect || s.N == 0 {
+			return nil
+		}
+		key := table.Key{Op: s.Op, Metric: s.Metric, Variant: s.Variant, SizeBytes: s.SizeBytes, RunID: "between nodes"}
+		if s.SrcHost == "" {
+			key.RunID = "unknown hosts"
+		} else if s.SrcHost == s.DstHost {
+			key.RunID = "within a node"
+		}
+		row := byKey[key]
+		if several = several || row != nil; row == nil {
+			row = &spread{key: key, first: *s}
+			byKey[key], rows = row, append(rows, row)
+		}
+		if row.times = append(row.times, s.Time); s.Time > row.most {
+			row.most, row.slowest = s.Time, s.Label()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if !several {
+		return a.printSummaries(&style{}, func(each func(*table.Summary) error) error {
+			for _, row := range rows {
+				if err := each(&row.first); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	slices.SortFunc(rows, func(x, y *spread) int { return schema.CompareKeys(&x.key, &y.key) })
+	t := aligned{headings: []string{"size", "pairs", "fastest", "median", "slowest", "slowest pair"}}
+	for _, row := range rows {
+		slices.Sort(row.times)
+		t.add(&row.key, units.Size(row.key.SizeBytes.N), strconv.Itoa(len(row.times)),
+			units.Seconds(row.times[0]), units.Seconds(stats.Quantile(row.times, 0.5)), units.Seconds(row.most), row.slowest)
+	}
+	t.print(a.stdout)
+	return nil
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/pongfit/pongfit/ingest/synth"
+	"github.com/pongfit/pongfit/pipelines"
+)
+
+func (a *app) synthCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "synth -o RUN",
+		Short: "Invent a cluster's ping-pongs, with the truth in run.json",
+		Example: `  pongfit synth -o run
+  pongfit synth --nodes 256 -o night`,
+		Args: cobra.NoArgs,
+	}
+	o := synth.Defaults()
+	f := cmd.Flags()
+	f.SortFlags = false
+	out := addOutputFlag(cmd, true, "the `RUN` folder to create")
+	f.IntVar(&o.Nodes, "nodes", o.Nodes, "`N` nodes")
+	sizesFlag(f, &o.Sizes, "message sizes (default 0:4MiB)")
+	f.IntVar(&o.Reps, "reps", o.Reps, "`N` repetitions a size")
+	f.Float64Var(&o.Noise, "noise", o.Noise, "spread of single samples, as a `FRACTION`")
+	f.Float64Var(&o.Spikes, "spikes", o.Spikes, "`FRACTION` of samples that take 2 to 50 times as long")
+	f.Float64Var(&o.Spread, "spread", o.Spread, "spread of true times between like pairs, as a `FRACTION`")
+	f.Uint64Var(&o.Seed, "seed", 0, "seed `N`")
+	f.StringVar(&o.Cluster, "cluster", o.Cluster, "the cluster's `NAME`")
+	f.StringVar(&o.Night, "night", "", "the `DATE` to file the run under, YYYY-MM-DD")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		cluster, err := synth.New(o)
+		if err != nil {
+			return usageError{err}
+		}
+		return pipelines.Synth(cluster, *out, a.console.log())
+	}
+	return cmd
+}

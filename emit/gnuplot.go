@@ -1,0 +1,202 @@
+package emit
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/table"
+)
+
+// mostOutliers bounds the outliers drawn for one size.
+const mostOutliers = 50
+
+// script is what every gnuplot template is given.
+type script struct {
+	Account         []string
+	Name            string // of the picture
+	Title, Subtitle string
+	Height          int // in pixels
+	Sizes           axis
+}
+
+// axis is a range, with labelled ticks where it has its own.
+type axis struct {
+	Lo, Hi float64
+	Ticks  []tick
+}
+
+type tick struct {
+	At    float64
+	Label string
+}
+
+// zeroAt is where size 0 is drawn, since a log axis has no place for it.
+const zeroAt = 0.5
+
+func plotSize(size int64) float64 { return max(float64(size), zeroAt) }
+
+func sizeAxis(lo, hi int64) axis {
+	a := axis{Lo: plotSize(lo) / 1.3, Hi: plotSize(hi) * 1.3}
+	if lo == 0 {
+		a.Ticks = append(a.Ticks, tick{zeroAt, "0"})
+	}
+	step := int64(2)
+	if hi > max(lo, 1)<<11 {
+		step = 4
+	}
+	for size := int64(1); size <= hi; size *= step {
+		if size >= lo && (lo > 0 || size > 1 || step == 2) {
+			a.Ticks = append(a.Ticks, tick{float64(size), units.Size(size)})
+		}
+	}
+	if len(a.Ticks) < 2 {
+		a.Ticks = []tick{{plotSize(lo), units.Size(lo)}, {plotSize(hi), units.Size(hi)}}
+	}
+	return a
+}
+
+func scriptOf(src Source, chosen *fit, o *Options) script {
+	s := script{
+		Account: account(src, chosen), Name: cmp.Or(o.Name, "pongfit"), Title: chosen.Label(), Height: 760,
+		Sizes: sizeAxis(chosen.MinSize.N, cmp.Or(chosen.MaxSize.N, 1<<20)),
+	}
+	if chosen.Source == "synth" {
+		s.Title += " (synthetic)"
+	}
+	return s
+}
+
+func emitGnuplot(src Source, o *Options) ([]File, error) {
+	all, err := modelsOfOneKind(src, o)
+	if err != nil {
+		return nil, err
+	}
+	_, chosen, err := pairFits(all, o)
+	if err != nil {
+		return nil, err
+	}
+	return plotFit(src, chosen, o)
+}
+
+// dot is a point of a plot, with the range of its error bar.
+type dot struct{ X, Y, Lo, Hi float64 }
+
+type fitPlot struct {
+	script
+	Expression                 string
+	Quantity                   string
+	Lines                      [][]dot
+	Breakpoints                []float64
+	Measured, Outliers, Errors []dot
+	ErrorRange                 float64 // percent
+}
+
+func plotFit(src Source, chosen *fit, o *Options) ([]File, error) {
+	p := fitPlot{script: scriptOf(src, chosen, o), Expression: expression(chosen.Curve), Quantity: "one-way time", ErrorRange: 1}
+	if chosen.Metric != table.MetricHalfRTT {
+		p.Quantity = chosen.Op + " " + chosen.Metric
+	}
+	p.Subtitle = fmt.Sprintf("%s, %s, %s, held-out error %s", chosen.Name,
+		units.Count(len(chosen.Curve), "segment"), units.Count(chosen.NOutliers.N, "outlier"), units.Percent(chosen.RelErr))
+	p.Lines = curveLines(chosen.Curve, chosen.MinSize.N, cmp.Or(chosen.MaxSize.N, 1<<20))
+	for _, s := range chosen.Curve[1:] {
+		p.Breakpoints = append(p.Breakpoints, float64(s.From))
+	}
+
+	isChosen := func(k *table.Key) bool {
+		key := *k
+		key.SizeBytes = table.Int{}
+		return key == chosen.Key && k.SizeBytes.Known
+	}
+	var summaries []table.Summary
+	if err := src.Summaries(isChosen, func(s *table.Summary) { summaries = append(summaries, *s) }); err != nil {
+		return nil, err
+	}
+	if summaries == nil {
+		o.warn("the input holds models only, so the plot shows no measurements; name the run or its summaries as a further input")
+	}
+	p.addSummaries(chosen, summaries, o)
+	if err := p.addOutliers(src, isChosen, summaries); err != nil {
+		return nil, err
+	}
+	return []File{gnuplotFile("fit.gp.tmpl", p)}, nil
+}
+
+// curveLines returns a line of points for each segment, so that no stroke joins the two sides of a jump.
+func curveLines(c models.Curve, lo, hi int64) [][]dot {
+	var lines [][]dot
+	for i, s := range c {
+		from, to := plotSize(max(s.From, lo)), plotSize(hi)
+		if i+1 < len(c) {
+			to = min(to, float64(c[i+1].From))
+		}
+		var line []dot
+		for x := from; from <= to; x = min(x*1.1, to) {
+			size := x
+			if lo == 0 && x < 1 {
+				size = (x - zeroAt) / (1 - zeroAt)
+			}
+			if y := s.Intercept + s.Slope*size; y > 0 {
+				line = append(line, dot{X: x, Y: y})
+			}
+			if x == to {
+				break
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (p *fitPlot) addSummaries(chosen *fit, summaries []table.Summary, o *Options) {
+	leftOut := models.LeftOut(chosen.Model, summaries, o.Fit)
+	for i, s := range summaries {
+		d := dot{plotSize(s.SizeBytes.N), s.Time, s.CILo, s.CIHi}
+		if !(d.Lo > 0) {
+			d.Lo, d.Hi = d.Y, d.Y
+		}
+		switch {
+		case !(s.Time > 0):
+		case leftOut[i]:
+			p.Outliers = append(p.Outliers, d)
+		default:
+			residual := 100 * (s.Time/chosen.Curve.Time(s.SizeBytes.N) - 1)
+			p.Measured = append(p.Measured, d)
+			if !math.IsInf(residual, 0) {
+				p.Errors, p.ErrorRange = append(p.Errors, dot{X: d.X, Y: residual}), max(p.ErrorRange, 1.15*math.Abs(residual))
+			}
+		}
+	}
+}
+
+// addOutliers draws the samples beyond the fences, or without samples the furthest that each summary recalls.
+func (p *fitPlot) addOutliers(src Source, isChosen func(*table.Key) bool, summaries []table.Summary) error {
+	bySize, beyond := map[int64]*table.Summary{}, map[int64][]float64{}
+	for i := range summaries {
+		bySize[summaries[i].SizeBytes.N] = &summaries[i]
+	}
+	err := src.Samples(isChosen, func(s *table.Series) {
+		for i, t := range s.Times {
+			if sum := bySize[s.SizeBytes.N]; sum != nil && s.Valid(i) && sum.IsOutlier(t) {
+				beyond[s.SizeBytes.N] = append(beyond[s.SizeBytes.N], t)
+			}
+		}
+	})
+	for _, s := range summaries {
+		times := append(beyond[s.SizeBytes.N], s.Min, s.Max)
+		slices.Sort(times)
+		times = slices.DeleteFunc(slices.Compact(times), func(t float64) bool { return !(t > 0) || !s.IsOutlier(t) })
+		for i := len(times) - 1; i >= 0; i -= 1 + len(times)/mostOutliers {
+			p.Outliers = append(p.Outliers, dot{X: plotSize(s.SizeBytes.N), Y: times[i]})
+		}
+	}
+	return err
+}
+
+func gnuplotFile(templateName string, data any) File {
+	return fromTemplate("", templateName, data, "common.gp.tmpl")
+}

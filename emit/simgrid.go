@@ -1,0 +1,183 @@
+package emit
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/units"
+)
+
+// envelope is the header that SMPI adds to each message before it looks a factor up.
+const envelope = 16
+
+// SimGrid has one table of factors for the whole platform. It is made exact
+// for the chosen pair; any other differs only by the latency and bandwidth of its link.
+
+type platform struct {
+	Account              []string
+	Latencies, Bandwidth string // the factor tables
+	Hosts                []simHost
+	Links                []simLink
+}
+
+type simHost struct {
+	ID, Name  string
+	Bandwidth float64 // of its network card, which its pairs share
+}
+
+type simLink struct {
+	From, To           *simHost
+	Latency, Bandwidth float64
+	BothWays           bool
+}
+
+func emitSimGrid(src Source, o *Options) ([]File, error) {
+	n, err := networkOf(src, o)
+	if err != nil {
+		return nil, err
+	}
+	r := routeOf(n.Chosen.Curve, o)
+	factors := slices.DeleteFunc(factorsOf(n.Chosen.Curve, r, envelope), func(f factor) bool { return f.From+envelope > math.MaxInt32 })
+	p := &platform{Account: account(src, n.Chosen), Hosts: simHosts(n.Nodes)}
+	p.Latencies = factorTable(factors, func(f factor) float64 { return f.Latency })
+	p.Bandwidth = factorTable(factors, func(f factor) float64 { return f.Bandwidth })
+	sim := simulation{n.Chosen, r, factors}
+	if worst := sim.worstError(); worst > 1e-3 {
+		o.warn("SimGrid cannot take less than a message's %d-byte envelope needs, and is up to %s off for %s; the piecewise model is exact",
+			envelope, units.Percent(worst), n.Chosen.Label())
+	}
+	p.connect(n, sim, o)
+
+	// The chosen pair comes first, so that it is ranks 0 and 1.
+	order := []string{p.Hosts[n.Chosen.From].ID, p.Hosts[n.Chosen.To].ID}
+	for i, h := range p.Hosts {
+		if i != n.Chosen.From && i != n.Chosen.To {
+			order = append(order, h.ID)
+		}
+	}
+	return []File{fromTemplate("platform.xml", "platform.xml.tmpl", p), {"hostfile", func(w io.Writer) error {
+		_, err := io.WriteString(w, strings.Join(order, "\n")+"\n")
+		return err
+	}}}, nil
+}
+
+// factorTable writes bound:factor entries. One applies when size + envelope is above its bound, which must be a plain integer.
+func factorTable(factors []factor, value func(factor) float64) string {
+	var entries []string
+	for _, f := range factors {
+		bound := f.From + envelope - 1
+		if f.From == 0 {
+			bound = 0
+		}
+		entries = append(entries, fmt.Sprintf("%d:%s", bound, number(value(f))))
+	}
+	return strings.Join(entries, ";")
+}
+
+var notInHostID = regexp.MustCompile(`[^A-Za-z0-9._-]|^[.-]`)
+
+// simHosts gives each node an id that is safe in a hostfile, which smpirun passes through a shell and splits at colons.
+func simHosts(names []string) []simHost {
+	hosts, taken := make([]simHost, len(names)), map[string]bool{}
+	for _, name := range names {
+		taken[name] = true
+	}
+	for i, name := range names {
+		id := notInHostID.ReplaceAllString(name, "_")
+		for id != name && taken[id] {
+			id += "_"
+		}
+		hosts[i], taken[id] = simHost{ID: id, Name: name}, true
+	}
+	return hosts
+}
+
+// simulation is SimGrid's arithmetic for a lone message.
+type simulation struct {
+	chosen  *fit
+	route   route
+	factors []factor
+}
+
+// parts returns the seconds of latency and of transfer on the chosen pair's route.
+func (s simulation) parts(size int64) (latency, transfer float64) {
+	f := s.factors[0]
+	for _, later := range s.factors {
+		if size >= later.From {
+			f = later
+		}
+	}
+	return f.Latency * s.route.Latency(), float64(size+envelope) / (f.Bandwidth * s.route.Bandwidth)
+}
+
+func (s simulation) worstError() (worst float64) {
+	for _, f := range s.factors {
+		latency, transfer := s.parts(f.From)
+		worst = max(worst, math.Abs((latency+transfer)/s.chosen.Curve.Time(f.From)-1))
+	}
+	return worst
+}
+
+// scales returns by how much another pair's link must stretch the chosen pair's
+// latency and transfer times to come closest to its own model, and the median error that remains.
+func (s simulation) scales(f *fit) (latency, transfer, typicalError float64) {
+	if f == s.chosen {
+		return 1, 1, 0
+	}
+	var rows [][]float64
+	for _, size := range probeSizes(f.Model) {
+		l, t := s.parts(size)
+		if want := f.Curve.Time(size); want > 0 {
+			rows = append(rows, []float64{l / want, t / want})
+		}
+	}
+	x := stats.NonNegative(rows, slices.Repeat([]float64{1}, len(rows)))
+	if x == nil {
+		return 1, 1, 0
+	}
+	errs := make([]float64, len(rows))
+	for i, row := range rows {
+		errs[i] = math.Abs(row[0]*x[0] + row[1]*x[1] - 1)
+	}
+	return x[0], max(x[1], 1e-3), stats.Median(errs)
+}
+
+// connect gives every two hosts a link of their own.
+func (p *platform) connect(n *network, sim simulation, o *Options) {
+	measured := map[[2]int]bool{}
+	for _, f := range n.Fits {
+		measured[[2]int{f.From, f.To}] = true
+	}
+	add := func(from, to int, f *fit) float64 {
+		latency, transfer, err := sim.scales(f)
+		l := simLink{&p.Hosts[from], &p.Hosts[to], latency * sim.route.Latency(), sim.route.Bandwidth / transfer, from != to && !measured[[2]int{to, from}]}
+		if p.Links = append(p.Links, l); from != to {
+			l.From.Bandwidth, l.To.Bandwidth = max(l.From.Bandwidth, l.Bandwidth), max(l.To.Bandwidth, l.Bandwidth)
+		}
+		return err
+	}
+	worst := 0.0
+	for _, f := range n.Fits {
+		worst = max(worst, add(f.From, f.To, f))
+	}
+	if len(n.Fits) > 1 {
+		p.Account = append(p.Account, "Other pairs differ by their links alone; the worst is off by "+units.Percent(worst)+" at its median size")
+	}
+	stand, missing := typical(prefer(n.Fits, func(f *fit) bool { return f.From != f.To })), 0
+	for a := range n.Nodes {
+		for b := a + 1; b < len(n.Nodes); b++ {
+			if !measured[[2]int{a, b}] && !measured[[2]int{b, a}] {
+				add(a, b, stand)
+				missing++
+			}
+		}
+	}
+	if missing > 0 {
+		o.warn("%s without a model got the link of %s, since SimGrid needs a route for each", units.Count(missing, "pair"), stand.Label())
+	}
+}

@@ -1,0 +1,125 @@
+package ingest
+
+import (
+	"encoding/csv"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pongfit/pongfit/internal/units"
+)
+
+// spaces stands for the delimiter of a table whose cells are set apart by any white space.
+const spaces = ' '
+
+// delimiters are tried in this order: a comma may be a decimal mark among the others.
+var delimiters = []byte{'\t', ';', '|', ',', spaces}
+
+// splitCells cuts a line into trimmed cells, appending to cells[:0].
+func splitCells(cells []string, line string, delimiter byte) []string {
+	cells = cells[:0]
+	if delimiter == '|' {
+		line = strings.Trim(line, "| ")
+	}
+	switch {
+	case strings.IndexByte(line, '"') >= 0:
+		if delimiter == spaces {
+			line = strings.TrimSpace(line)
+		}
+		r := csv.NewReader(strings.NewReader(line))
+		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = rune(delimiter), true, delimiter != '\t'
+		record, _ := r.Read() // with lazy quotes, any line is a record
+		cells = append(cells, record...)
+	case delimiter == spaces:
+		for cell := range strings.FieldsSeq(line) {
+			// A unit set apart from its number, or from its column's name, belongs to it.
+			if n := len(cells); n > 0 && (cell[0] == '(' || cell[0] == '[' || cell[0] > '9' && cells[n-1][0] <= '9' && isUnit(cell)) {
+				cells[n-1] += " " + cell
+			} else {
+				cells = append(cells, cell)
+			}
+		}
+		return cells
+	default:
+		for cell := range strings.SplitSeq(line, string(rune(delimiter))) {
+			cells = append(cells, cell)
+		}
+	}
+	for i, cell := range cells {
+		cells[i] = strings.Trim(cell, " \t'\"")
+	}
+	return cells
+}
+
+func isUnit(word string) bool {
+	_, isSize := units.BytesIn(word)
+	_, isTime := units.PerSecond(word)
+	return isSize || isTime
+}
+
+// filled returns the number of cells up to the last that is not empty.
+func filled(cells []string) int {
+	n := len(cells)
+	for n > 0 && cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+func startsLikeNumber(cell string) bool {
+	cell = strings.TrimLeft(cell, "+-.,")
+	return cell != "" && unicode.IsDigit(rune(cell[0]))
+}
+
+// decimalMark returns the mark that a number proves to be its decimal one, or
+// 0 if it has none or could be read either way, like 1,024.
+func decimalMark(number string) byte {
+	last := strings.LastIndexAny(number, ".,")
+	if last < 0 {
+		return 0
+	}
+	mark := number[last]
+	switch {
+	case strings.IndexByte(number, mark) < last:
+		return otherMark(mark)
+	case isGrouped(number, mark):
+		return 0
+	}
+	return mark
+}
+
+func otherMark(mark byte) byte { return '.' + ',' - mark }
+
+// isGrouped reports whether digits are a whole number in groups of three, such as 1,048,576.
+func isGrouped(digits string, mark byte) bool {
+	groups := strings.Split(digits, string(rune(mark)))
+	for i, g := range groups {
+		if strings.Trim(g, "0123456789") != "" || len(g) > 3 || i > 0 && len(g) < 3 || i == 0 && (g == "" || g[0] == '0') {
+			return false
+		}
+	}
+	return len(groups) > 1
+}
+
+// parseNumber reads a number with the given decimal mark and any usual mark between thousands.
+func parseNumber(number string, decimal byte) (float64, bool) {
+	if decimal == '.' && !strings.ContainsAny(number, "xX_") {
+		if v, err := strconv.ParseFloat(number, 64); err == nil {
+			return v, true
+		}
+	}
+	whole, fraction, hasFraction := strings.Cut(strings.ReplaceAll(number, "’", "'"), string(rune(decimal)))
+	for _, mark := range []byte{otherMark(decimal), ' ', '\''} {
+		if strings.IndexByte(whole, mark) >= 0 && isGrouped(whole, mark) {
+			whole = strings.ReplaceAll(whole, string(rune(mark)), "")
+		}
+	}
+	if strings.ContainsAny(whole+fraction, ".,xX_") {
+		return 0, false
+	}
+	if hasFraction {
+		whole += "." + fraction
+	}
+	v, err := strconv.ParseFloat(whole, 64)
+	return v, err == nil
+}

@@ -1,0 +1,164 @@
+// Package collect measures an MPI network. Every rank of a launch calls Run;
+// rank 0 plans the work and hands the samples to a Sink.
+package collect
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/table"
+)
+
+// Options says what to measure. Zero values are the defaults; a collector ignores what is not for it.
+type Options struct {
+	Cluster string // the cluster's name; Slurm's by default
+	Night   string // YYYY-MM-DD; the day the run starts by default
+	Library string // the MPI library to load; the launcher's by default
+
+	Sizes  []int64
+	Refine bool // search between the sizes for protocol switches
+
+	Reps       int           // repetitions per size; 0 repeats until one of the next three is reached
+	Precision  float64       // the interval's half-width over the estimate
+	MaxReps    int           // per size
+	SizeBudget time.Duration // per size and pair
+
+	Serial bool // one pair at a time
+	Pairs  File // the pairs to measure; all by default
+
+	TimeLimit time.Duration
+	Seed      uint64
+}
+
+// File is a text file that only rank 0 reads, so it need not exist on other nodes.
+type File struct {
+	Name string
+	Read func() ([]byte, error)
+}
+
+// Sink takes a run's samples, on rank 0. Nothing is being timed during its calls.
+type Sink interface {
+	// Start is called once, before anything is measured.
+	Start(Report) error
+	// Write takes a series and may keep it.
+	Write(*table.Series) error
+	// Progress is called after each round, and last with Report.Done set.
+	Progress(Report) error
+}
+
+// Report is the state of a run.
+type Report struct {
+	RunID, Cluster, Night string
+	Started               time.Time
+
+	Unit              string // what Planned and Measured count, such as "pair"
+	Planned, Measured int
+
+	Done     bool
+	Stopped  string // why the run ended early, if it did
+	Warnings []string
+
+	Provenance json.RawMessage
+}
+
+// ErrUsage marks an error in the options or in how the collector was launched.
+var ErrUsage = errors.New("bad usage")
+
+type usageError struct{ error }
+
+func (usageError) Is(target error) bool { return target == ErrUsage }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// collector is one way of measuring.
+type collector struct {
+	name string
+	// prepare fills in the defaults of its options and checks them.
+	prepare func(o *Options) error
+	// run measures, on every rank.
+	run func(s *session) error
+}
+
+var collectors = []collector{
+	{"pingpong", preparePingPong, runPingPong},
+}
+
+// Speaks reports whether this process is the one of its launch that should report what all of them find.
+func Speaks() bool { return mpi.Launched().Rank == 0 }
+
+// finalizeLimit bounds the wait for MPI_Finalize, in which MPICH over TCP can stall for good.
+const finalizeLimit = 5 * time.Second
+
+// Run loads MPI, runs a collector and finalises MPI, so a process can call it
+// once. What goes wrong on rank 0 is returned there alone.
+func Run(name string, o Options, sink Sink) error {
+	i := slices.IndexFunc(collectors, func(c collector) bool { return c.name == name })
+	if i < 0 {
+		return usagef("there is no collector %q", name)
+	}
+	if err := errors.Join(o.check(), collectors[i].prepare(&o)); err != nil {
+		return err
+	}
+	started := time.Now()
+	result, finalized := make(chan error, 1), make(chan struct{})
+	go func() {
+		// Never unlocked: MPI stays with the thread that started it.
+		runtime.LockOSThread()
+		defer close(finalized)
+		world, err := mpi.Open(o.Library)
+		if err != nil {
+			result <- err
+			return
+		}
+		s := &session{world: world, Options: o, sink: sink, report: Report{Started: started}}
+		if err = mpi.Launched().Check(world.Info()); errors.Is(err, mpi.ErrOneRank) {
+			err = usagef("%w %s ...", err, name)
+		} else if err == nil {
+			// After an MPI error the ranks are out of step. Leaving without finalising makes the launcher end them all.
+			if err := s.run(collectors[i]); err != nil {
+				result <- err
+				return
+			}
+			err = s.failure
+		}
+		result <- err
+		_ = world.Close() // the samples are safe by now
+	}()
+	err := <-result
+	select {
+	case <-finalized:
+	case <-time.After(finalizeLimit):
+	}
+	return err
+}
+
+// Limits on what one pair may be asked for; its samples are held in memory.
+const (
+	maxReps        = 10_000_000
+	maxPairSamples = 50_000_000
+)
+
+func (o *Options) check() error {
+	if o.Night != "" && !table.IsNight(o.Night) {
+		return usagef("--night %q is not a date; write YYYY-MM-DD", o.Night)
+	}
+	switch reps := max(o.Reps, o.MaxReps); {
+	case min(o.Reps, o.MaxReps) < 0 || reps > maxReps:
+		return usagef("repetitions must be from 1 to %d", maxReps)
+	case reps*len(o.Sizes) > maxPairSamples:
+		return usagef("%d sizes of %d repetitions are more than %d samples a pair; ask for fewer", len(o.Sizes), reps, maxPairSamples)
+	case len(o.Sizes) > 0 && (slices.Min(o.Sizes) < 0 || slices.Max(o.Sizes) > mpi.MaxMessage):
+		return usagef("--sizes must be from 0 to %s", units.Size(mpi.MaxMessage))
+	case !(o.Precision >= 0 && o.Precision < 1):
+		return usagef("the precision is a fraction between 0 and 1, such as 0.01")
+	case o.TimeLimit < 0 || o.SizeBudget < 0:
+		return usagef("a time limit cannot be negative")
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package collect
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/table"
+)
+
+// session is one rank's part in a run.
+//
+// Its methods return MPI's errors, after which nothing can go on. What goes
+// wrong on rank 0 alone, such as a full disk, is kept in failure instead, so
+// that rank 0 can still tell the others to stop.
+type session struct {
+	Options
+	world      mpi.World
+	rank, size int
+	epoch      int64 // Unix nanoseconds at the monotonic clock's zero
+
+	// On rank 0.
+	sink       Sink
+	report     Report
+	provenance provenance
+	layout     layout
+	key        table.Key // the columns that all of the run's samples share
+	begun      bool
+	failure    error
+}
+
+func (s *session) run(c collector) error {
+	s.rank, s.size = s.world.Info().Rank, s.world.Info().Size
+	s.epoch = time.Now().UnixNano() - s.world.Now()
+	places, err := gather(s, thisPlace())
+	if err != nil {
+		return err
+	}
+	if s.rank == 0 {
+		s.describe(c.name, places)
+	}
+	if err := c.run(s); err != nil {
+		s.fail(err)
+		s.end()
+		return err
+	}
+	s.end()
+	return s.world.Rest()
+}
+
+// describe names the run, and records where it takes place.
+func (s *session) describe(collector string, places []place) {
+	r := &s.report
+	r.RunID = fmt.Sprintf("%s-%s-%s", r.Started.UTC().Format("20060102T150405Z"), collector, strings.ToLower(rand.Text()[:4]))
+	r.Cluster = cmp.Or(s.Cluster, os.Getenv("SLURM_CLUSTER_NAME"))
+	r.Night = cmp.Or(s.Night, r.Started.Format(time.DateOnly))
+	s.layout = layoutOf(places)
+	s.provenance = newProvenance(collector, s.world, places)
+	s.key = table.Key{
+		Cluster: r.Cluster, Night: r.Night, RunID: r.RunID, Source: "native",
+		NProcs: table.Some(s.size), PPN: table.Some(s.layout.ppn()), Attempt: table.Some(0),
+	}
+}
+
+// begin opens the sink for a run of so many units of work. Settings go into the provenance.
+func (s *session) begin(unit string, planned int, settings map[string]any) {
+	if s.failure != nil {
+		return
+	}
+	settings["seed"] = s.Seed
+	s.provenance.Settings = settings
+	s.report.Unit, s.report.Planned = unit, planned
+	s.recordProvenance()
+	s.fail(s.sink.Start(s.report))
+	s.begun = s.failure == nil
+}
+
+func (s *session) recordProvenance() {
+	var err error
+	s.report.Provenance, err = json.Marshal(s.provenance)
+	s.fail(err)
+}
+
+func (s *session) write(series *table.Series) {
+	if s.failure == nil && len(series.Times) > 0 {
+		s.fail(s.sink.Write(series))
+	}
+}
+
+func (s *session) progress() {
+	if s.failure == nil {
+		s.fail(s.sink.Progress(s.report))
+	}
+}
+
+func (s *session) end() {
+	if !s.begun {
+		return
+	}
+	if s.report.Done = true; s.failure != nil {
+		s.report.Stopped = s.failure.Error()
+	} else if s.report.Measured < s.report.Planned {
+		s.report.Stopped = fmt.Sprintf("the time limit of %v was reached", s.TimeLimit)
+	}
+	s.recordProvenance()
+	s.fail(s.sink.Progress(s.report))
+}
+
+// fail keeps rank 0's first error.
+func (s *session) fail(err error) {
+	if s.failure == nil {
+		s.failure = err
+	}
+}
+
+// warn records a doubt about the measurements, once.
+func (s *session) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.report.Warnings, text) {
+		s.report.Warnings = append(s.report.Warnings, text)
+	}
+}
+
+const forever = time.Duration(math.MaxInt64 / 4)
+
+// timeLeft is how long rank 0 lets the run go on: none after a failure.
+func (s *session) timeLeft() time.Duration {
+	switch {
+	case s.failure != nil:
+		return 0
+	case s.TimeLimit == 0:
+		return forever
+	}
+	return s.TimeLimit - time.Since(s.report.Started)
+}
+
+// quietly runs timed work with the garbage collector off, whose workers would take a core from it.
+func quietly(work func() error) error {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	return work()
+}
+
+func encode(v any) ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(v)
+	return b.Bytes(), err
+}
+
+func decode[T any](data []byte, err error) (T, error) {
+	var v T
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&v)
+	}
+	return v, err
+}
+
+// share returns rank 0's value on every rank. The others sleep until rank 0 has it.
+func share[T any](s *session, v T) (T, error) {
+	data, err := encode(v)
+	if err == nil {
+		err = s.world.Rest()
+	}
+	if err != nil {
+		return v, err
+	}
+	return decode[T](s.world.Share(data))
+}
+
+// bring returns one rank's value on rank 0. Other ranks than those two do nothing.
+func bring[T any](s *session, from int, v T) (T, error) {
+	switch {
+	case from == 0 || s.rank != 0 && s.rank != from:
+		return v, nil
+	case s.rank == 0:
+		return decode[T](s.world.Recv(from))
+	}
+	data, err := encode(v)
+	if err != nil {
+		return v, err
+	}
+	return v, s.world.Send(0, data)
+}
+
+// gather returns every rank's value on rank 0.
+func gather[T any](s *session, v T) ([]T, error) {
+	if s.rank != 0 {
+		_, err := bring(s, s.rank, v)
+		return nil, err
+	}
+	all := make([]T, s.size)
+	for from := range all {
+		var err error
+		if all[from], err = bring(s, from, v); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}

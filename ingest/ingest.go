@@ -1,0 +1,155 @@
+// Package ingest reads other programs' measurements, in seconds and bytes.
+// What cannot be told from a file is asked for, never guessed.
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/table"
+)
+
+// Options supplies what a file does not say.
+type Options struct {
+	Format         string // one of Formats; told by content if empty
+	Cluster, Night string
+
+	Hosts       []string       // the two hosts of every table
+	HostPattern *regexp.Regexp // two groups, tried on the lines before each table and on the file's name
+
+	// For plain tables.
+	Columns            []string // each column's role: size, time, src, dst or -
+	SizeUnit, TimeUnit string
+	RoundTrip          bool   // times are whole round trips
+	Decimal            string // the decimal mark: "." or ","
+}
+
+// Result says how a file was read.
+type Result struct {
+	Format   string
+	Rows     int64
+	Rules    []string // how its numbers were taken
+	Warnings []string
+	Skipped  []string // the first of what was left out, each with its line
+	NSkipped int
+}
+
+// format is a program whose tables announce themselves in a log.
+type format struct {
+	name string
+	// starts reports whether a line, trimmed of spaces, begins its output.
+	starts func(line string) bool
+	// read takes over on that line, and goes on until next says that the output has ended.
+	read func(r *reader) error
+}
+
+func formats() []format {
+	return []format{
+		{"osu", startsOSU, readOSU},
+	}
+}
+
+// plainFormat is what a file is taken for when no other format shows in it.
+const plainFormat = "plain"
+
+// Formats lists the formats.
+func Formats() []string {
+	var names []string
+	for _, f := range formats() {
+		names = append(names, f.name)
+	}
+	return append(names, plainFormat)
+}
+
+// Check reports what is wrong with the options, in the words of their flags.
+func (o *Options) Check() error {
+	_, knownSize := units.BytesIn(cmp.Or(o.SizeUnit, "B"))
+	_, knownTime := units.PerSecond(cmp.Or(o.TimeUnit, "s"))
+	switch {
+	case o.Format != "" && !slices.Contains(Formats(), o.Format):
+		return fmt.Errorf("--format: there is no format %q; choose from %s", o.Format, strings.Join(Formats(), ", "))
+	case o.Hosts != nil && (len(o.Hosts) != 2 || slices.Contains(o.Hosts, "")):
+		return fmt.Errorf("--hosts takes two names, such as n1,n2, not %q", strings.Join(o.Hosts, ","))
+	case o.HostPattern != nil && o.HostPattern.NumSubexp() != 2:
+		return fmt.Errorf(`--host-pattern has %d groups and needs one for each host, such as 'nodes (\S+) (\S+)'`, o.HostPattern.NumSubexp())
+	case !knownSize:
+		return fmt.Errorf("--size-unit: %q is not a unit; choose from B, KiB, MiB, GiB, kB, MB, GB", o.SizeUnit)
+	case !knownTime:
+		return fmt.Errorf("--time-unit: %q is not a unit; choose from s, ms, us, ns", o.TimeUnit)
+	case o.Decimal != "" && o.Decimal != "." && o.Decimal != ",":
+		return fmt.Errorf("--decimal takes . or , and not %q", o.Decimal)
+	case !table.IsNight(cmp.Or(o.Night, "2000-01-01")):
+		return fmt.Errorf("--night %q is not a date; write YYYY-MM-DD", o.Night)
+	}
+	_, err := rolesOf(o.Columns)
+	return err
+}
+
+// Read reads one file, which messages call name, and hands its samples to each.
+// A series may come in several pieces, and each must copy what it keeps.
+// Finding no rows is an error.
+func Read(name, runID string, file io.ReadSeeker, o Options, each func(*table.Series) error) (Result, error) {
+	if err := o.Check(); err != nil {
+		return Result{}, err
+	}
+	r := &reader{Options: o, name: name, runID: runID, file: file, each: each}
+	r.formats = slices.DeleteFunc(formats(), func(f format) bool { return o.Format != "" && o.Format != f.name })
+	if len(r.formats) > 0 {
+		if err := r.pass(r.readLog); err != nil {
+			return r.result, err
+		}
+	}
+	if r.result.Format == "" && cmp.Or(o.Format, plainFormat) == plainFormat {
+		r.result.Format = plainFormat
+		if err := readPlain(r); err != nil {
+			return r.result, err
+		}
+	}
+	return r.result, r.finish()
+}
+
+// pass runs read over the file from its start.
+func (r *reader) pass(read func() error) error {
+	if _, err := r.file.Seek(0, io.SeekStart); err != nil {
+		return fmt.Errorf("cannot read %s: %w", r.name, err)
+	}
+	r.Scanner, r.hosts = text.NewScanner(r.name, r.file), nil
+	err := read()
+	return cmp.Or(r.err, r.Err(), err)
+}
+
+// readLog hands each stretch of a log to the format that it belongs to.
+func (r *reader) readLog() error {
+	for r.err == nil && r.Scan() {
+		line := strings.TrimSpace(r.Text())
+		f := r.formatAt(line)
+		if f == nil {
+			r.aside(line)
+			continue
+		}
+		r.source, r.result.Format = f.name, cmp.Or(r.result.Format, f.name)
+		if err := f.read(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) finish() error {
+	switch {
+	case r.result.Rows == 0 && r.result.NSkipped > 0:
+		return fmt.Errorf("%s; no row of %s could be used", r.result.Skipped[0], r.name)
+	case r.result.Rows == 0:
+		return fmt.Errorf("%s has no rows in the format %s; check that the benchmark ran, or leave out --format", r.name, cmp.Or(r.result.Format, r.Format))
+	case r.nameless > 1:
+		r.warn("%s: %d tables name no hosts, so each is kept apart under its own run_id; name them with --host-pattern or --hosts",
+			r.name, r.nameless)
+	}
+	return nil
+}

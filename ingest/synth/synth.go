@@ -1,0 +1,130 @@
+// Package synth invents the measurements of a cluster whose true parameters are known.
+package synth
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/table"
+)
+
+// Options describes a cluster and its measuring. Start from Defaults.
+type Options struct {
+	Cluster string  `json:"cluster"`
+	Night   string  `json:"night,omitempty"`
+	Nodes   int     `json:"nodes"`
+	Sizes   []int64 `json:"sizes_bytes"`
+	Reps    int     `json:"reps"`
+
+	Noise  float64 `json:"noise"`  // relative spread of one sample, log-normal about the true time
+	Spikes float64 `json:"spikes"` // share of samples that take 2 to 50 times as long
+	Spread float64 `json:"spread"` // relative spread of true times between like pairs
+
+	Seed uint64 `json:"seed"`
+}
+
+// Defaults returns a small cluster on one switch.
+func Defaults() Options {
+	sizes, _, _ := units.ParseSizes("0:4MiB")
+	return Options{Cluster: "synthetic", Nodes: 8, Sizes: sizes, Reps: 100, Noise: 0.03, Spikes: 0.01, Spread: 0.01}
+}
+
+// Segment is a true line: from a size on, time = Intercept + Slope·size.
+type Segment struct {
+	From      int64   `json:"size_lo_bytes"`
+	Intercept float64 `json:"intercept_s"`
+	Slope     float64 `json:"slope_s_per_byte"`
+}
+
+// Cluster is an invented cluster. As JSON it states its own truth.
+type Cluster struct {
+	Options Options `json:"options"`
+	// Truth is the median pair's time: that of a 100 Gbit/s fabric with two protocol switches.
+	Truth []Segment `json:"truth"`
+
+	hosts []string
+}
+
+const maxNodes, maxReps = 100_000, 10_000_000
+
+// New invents a cluster.
+func New(o Options) (*Cluster, error) {
+	switch {
+	case o.Nodes < 2 || o.Nodes > maxNodes:
+		return nil, fmt.Errorf("--nodes must be from 2 to %d", maxNodes)
+	case o.Reps < 1 || o.Reps > maxReps:
+		return nil, fmt.Errorf("--reps must be from 1 to %d", maxReps)
+	case len(o.Sizes) == 0 || slices.Min(o.Sizes) < 0:
+		return nil, errors.New("--sizes must name a size, and none below 0")
+	case !(min(o.Noise, o.Spikes, o.Spread) >= 0 && max(o.Noise, o.Spikes, o.Spread) <= 1):
+		return nil, errors.New("--noise, --spikes and --spread are fractions from 0 to 1")
+	case !table.IsNight(cmp.Or(o.Night, "2000-01-01")):
+		return nil, fmt.Errorf("--night %q is not a date; write YYYY-MM-DD", o.Night)
+	}
+	c := &Cluster{Options: o, Truth: []Segment{{0, 1.2e-6, 4e-10}, {4 << 10, 3.5e-6, 1.6e-10}, {64 << 10, 1.4e-5, 8e-11}}}
+	for i := range o.Nodes {
+		c.hosts = append(c.hosts, fmt.Sprintf("n%0*d", max(len(strconv.Itoa(o.Nodes)), 3), i+1))
+	}
+	return c, nil
+}
+
+// RunID names the run that Samples gives.
+func (c *Cluster) RunID() string { return fmt.Sprintf("synth-%d", c.Options.Seed) }
+
+// Pairs counts the pairs that Samples gives.
+func (c *Cluster) Pairs() int { return c.Options.Nodes * (c.Options.Nodes - 1) / 2 }
+
+// Samples hands every pair's ping-pongs to each, which may keep them.
+func (c *Cluster) Samples(each func(*table.Series) error) error {
+	for a := range c.hosts {
+		for b := a + 1; b < len(c.hosts); b++ {
+			if err := c.pair(a, b, each); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
+	o := &c.Options
+	random := rand.New(rand.NewPCG(o.Seed, uint64(a)<<32|uint64(b)))
+	own := math.Exp(o.Spread * random.NormFloat64())
+	key := table.Key{
+		Cluster: o.Cluster, Night: o.Night, RunID: c.RunID(), Source: "synth", Op: table.OpPingPong, Metric: table.MetricHalfRTT,
+		SrcHost: c.hosts[a], DstHost: c.hosts[b], SrcRank: table.Some(a), DstRank: table.Some(b),
+		NProcs: table.Some(o.Nodes), PPN: table.Some(1), Concurrency: table.Some(o.Nodes / 2), Attempt: table.Some(0), Msgs: table.Some(1),
+	}
+	for _, size := range o.Sizes {
+		s := table.Series{Key: key, Times: make([]float64, o.Reps)}
+		s.SizeBytes = table.Some(size)
+		truth := own * timeOf(c.Truth, size)
+		for i := range s.Times {
+			t := truth * math.Exp(o.Noise*random.NormFloat64())
+			if random.Float64() < o.Spikes {
+				t *= 2 * math.Pow(25, random.Float64())
+			}
+			s.Times[i] = math.Ceil(t*2e9-0.5) / 2e9 // half of a round trip read in nanoseconds
+		}
+		if err := each(&s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func timeOf(truth []Segment, size int64) float64 {
+	line := truth[0]
+	for _, s := range truth {
+		if size >= s.From {
+			line = s
+		}
+	}
+	return line.Intercept + line.Slope*float64(size)
+}

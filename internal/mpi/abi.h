@@ -1,0 +1,36 @@
+/* The parts of Open MPI's and MPICH's binary interfaces that pongfit uses.
+ * No mpi.h is needed to build; a test holds every entry against the real ones. */
+#ifndef PONGFIT_ABI_H
+#define PONGFIT_ABI_H
+
+/* X(MPI name, Open MPI's symbol whose address is the handle, MPICH's integer) */
+#define PF_HANDLES(X)                                      \
+    X(COMM_WORLD, ompi_mpi_comm_world, 0x44000000)         \
+    X(BYTE, ompi_mpi_byte, 0x4c00010d)                     \
+    X(ERRORS_RETURN, ompi_mpi_errors_return, 0x54000001)
+
+/* X(MPI name, Open MPI's value, MPICH's value) */
+#define PF_CONSTANTS(X)         \
+    X(STATUS_IGNORE, 0, 1)      \
+    X(THREAD_FUNNELED, 1, 1)
+
+/* X(MPI name, parameters). Handle stands for every kind of handle, which is a
+ * pointer in Open MPI and an int in MPICH. */
+#define PF_FUNCTIONS(X)                                                        \
+    X(Init_thread, (int *, char ***, int, int *))                              \
+    X(Finalize, (void))                                                        \
+    X(Get_library_version, (char *, int *))                                    \
+    X(Error_string, (int, char *, int *))                                      \
+    X(Comm_set_errhandler, (Handle, Handle))                                   \
+    X(Comm_rank, (Handle, int *))                                              \
+    X(Comm_size, (Handle, int *))                                              \
+    X(Send, (const void *, int, Handle, int, int, Handle))                     \
+    X(Recv, (void *, int, Handle, int, int, Handle, Handle))                   \
+    X(Bcast, (void *, int, Handle, int, Handle))                               \
+    X(Ibarrier, (Handle, Handle *))                                            \
+    X(Test, (Handle *, int *, Handle))
+
+/* Room for MPI_MAX_LIBRARY_VERSION_STRING and MPI_MAX_ERROR_STRING. */
+#define PF_MAX_TEXT 8192
+
+#endif

@@ -1,0 +1,73 @@
+//go:build cgo
+
+/* Everything that is not timed: buffers, control messages, waiting, and the clock's own figures. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim.h"
+
+char *pf_out, *pf_in;
+static size_t reserved;
+
+int pf_reserve(size_t bytes) {
+    const size_t page = 4096;
+    if (bytes < reserved)
+        return 0;
+    free(pf_out);
+    free(pf_in);
+    reserved = (bytes / page + 1) * page;
+    pf_out = aligned_alloc(page, reserved);
+    pf_in = aligned_alloc(page, reserved);
+    if (pf_out == NULL || pf_in == NULL) {
+        reserved = 0;
+        return PF_NO_MEMORY;
+    }
+    memset(pf_out, 'o', reserved);
+    memset(pf_in, 'i', reserved);
+    return 0;
+}
+
+int pf_send(int to, const void *data, int bytes) {
+    return mpi.Send(data, bytes, mpi.BYTE, to, PF_TAG_CONTROL, mpi.COMM_WORLD);
+}
+
+int pf_recv(int from, void *data, int bytes) {
+    return mpi.Recv(data, bytes, mpi.BYTE, from, PF_TAG_CONTROL, mpi.COMM_WORLD, mpi.STATUS_IGNORE);
+}
+
+int pf_bcast(void *data, int bytes) { return mpi.Bcast(data, bytes, mpi.BYTE, 0, mpi.COMM_WORLD); }
+
+/* Naps grow to 2 ms: short waits end soon, and long ones seldom wake a core that is measuring. */
+int pf_rest(void) {
+    Handle request = 0;
+    TRY(mpi.Ibarrier(mpi.COMM_WORLD, &request));
+    for (long nap = 20000;; nap = nap < 2000000 ? nap + nap / 4 : nap) {
+        /* A library may poll its sockets only on every few calls. */
+        for (int i = 0, done = 0; i < 8; i++) {
+            TRY(mpi.Test(&request, &done, mpi.STATUS_IGNORE));
+            if (done)
+                return 0;
+        }
+        nanosleep(&(struct timespec){0, nap}, NULL);
+    }
+}
+
+int64_t pf_clock_resolution(void) {
+    struct timespec t = {0, 0};
+    clock_getres(CLOCK_MONOTONIC, &t);
+    return (int64_t)t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
+/* The quickest of several batches, since an interrupt only ever adds to one. */
+double pf_clock_cost(void) {
+    enum { batches = 20, reads = 200 };
+    int64_t least = INT64_MAX;
+    for (int b = 0; b < batches; b++) {
+        int64_t start = pf_now(), end = start;
+        for (int i = 0; i < reads; i++)
+            end = pf_now();
+        if (end - start < least)
+            least = end - start;
+    }
+    return (double)least / reads;
+}

@@ -1,0 +1,67 @@
+/* What the C files share, and what Go calls. Functions return 0, an MPI error
+ * code, or one of the negative codes below. */
+#ifndef PONGFIT_SHIM_H
+#define PONGFIT_SHIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "abi.h"
+
+/* On little-endian machines an int passed or stored in the low half of a zeroed
+ * word is that word, so one type serves both families. */
+typedef intptr_t Handle;
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "handles assume a little-endian machine");
+
+enum { PF_NO_MEMORY = -1 };
+enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED };
+
+struct pf_mpi {
+#define X(name, parameters) int(*name) parameters;
+    PF_FUNCTIONS(X)
+#undef X
+#define X(name, ompi, mpich) Handle name;
+    PF_HANDLES(X)
+    PF_CONSTANTS(X)
+#undef X
+};
+extern struct pf_mpi mpi;
+
+#define TRY(call)             \
+    do {                      \
+        int code_ = (call);   \
+        if (code_ != 0)       \
+            return code_;     \
+    } while (0)
+
+static inline int64_t pf_now(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return (int64_t)t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
+/* load.c */
+const char *pf_load(const char *name); /* NULL, or why not */
+int pf_init(int *rank, int *size);
+int pf_finalize(void);
+int pf_is_open_mpi(void);
+const char *pf_library_path(void);
+const char *pf_library_version(void);
+const char *pf_error_text(int code);
+
+/* control.c */
+extern char *pf_out, *pf_in; /* message buffers: page-aligned and touched */
+int pf_reserve(size_t bytes);
+int pf_send(int to, const void *data, int bytes);
+int pf_recv(int from, void *data, int bytes);
+int pf_bcast(void *data, int bytes);
+int pf_rest(void);
+int64_t pf_clock_resolution(void);
+double pf_clock_cost(void);
+
+/* pingpong.c */
+int pf_ping(int peer, int bytes, int n, int64_t *stamps);
+int pf_pong(int peer, int bytes, int n);
+
+#endif

@@ -1,0 +1,135 @@
+//go:build cgo
+
+package mpi
+
+/*
+#cgo CFLAGS: -O2 -std=gnu11 -Wall
+#cgo LDFLAGS: -ldl
+#include <stdlib.h>
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+type world struct{ info Info }
+
+// Open loads the named library, or without a name the launcher's, and starts MPI.
+func Open(library string) (World, error) {
+	if err := load(library); err != nil {
+		return nil, err
+	}
+	w := &world{Info{Library: C.GoString(C.pf_library_path()), ABI: "mpich"}}
+	if C.pf_is_open_mpi() != 0 {
+		w.info.ABI = "openmpi"
+	}
+	var rank, size C.int
+	if code := C.pf_init(&rank, &size); code != 0 {
+		return nil, fmt.Errorf("%s did not start (error %d); check that a plain MPI program runs under the same launcher", w.info.Library, code)
+	}
+	w.info.Rank, w.info.Size = int(rank), int(size)
+	firstLine, _, _ := strings.Cut(C.GoString(C.pf_library_version()), "\n")
+	w.info.Version = strings.Join(strings.Fields(firstLine), " ")
+	return w, nil
+}
+
+func load(library string) error {
+	try := func(name string) string {
+		cName := C.CString(name)
+		defer C.free(unsafe.Pointer(cName))
+		return C.GoString(C.pf_load(cName))
+	}
+	if library != "" {
+		if why := try(library); why != "" {
+			return fmt.Errorf("cannot load the MPI library %s: %s; correct --mpi-library or PONGFIT_MPI_LIBRARY", library, why)
+		}
+		return nil
+	}
+	var reasons []string
+	for _, name := range Candidates() {
+		why := try(name)
+		if why == "" {
+			return nil
+		}
+		if strings.HasPrefix(why, name+": cannot open") {
+			why = "no " + name
+		} else if !strings.Contains(why, name) {
+			why = name + ": " + why
+		}
+		reasons = append(reasons, why)
+	}
+	return fmt.Errorf("found no MPI library (%s); install Open MPI or MPICH, load its module, or name the library with --mpi-library",
+		strings.Join(reasons, ", "))
+}
+
+func (w *world) Info() Info { return w.info }
+
+// check turns a shim's code into an error that says what this rank was doing.
+func (w *world) check(code C.int, doing string, args ...any) error {
+	if code == 0 {
+		return nil
+	}
+	return fmt.Errorf("rank %d, %s: %s", w.info.Rank, fmt.Sprintf(doing, args...), C.GoString(C.pf_error_text(code)))
+}
+
+func address(data []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
+
+// transfer passes a length and then that many bytes through move, in pieces that an int can count.
+func transfer(data []byte, receiving bool, move func([]byte) C.int) ([]byte, C.int) {
+	length := binary.LittleEndian.AppendUint64(nil, uint64(len(data)))
+	code := move(length)
+	if receiving && code == 0 {
+		data = make([]byte, binary.LittleEndian.Uint64(length))
+	}
+	for at := 0; at < len(data) && code == 0; at += MaxMessage {
+		code = move(data[at:min(at+MaxMessage, len(data))])
+	}
+	return data, code
+}
+
+func (w *world) Send(to int, data []byte) error {
+	_, code := transfer(data, false, func(b []byte) C.int { return C.pf_send(C.int(to), address(b), C.int(len(b))) })
+	return w.check(code, "sending to rank %d", to)
+}
+
+func (w *world) Recv(from int) ([]byte, error) {
+	data, code := transfer(nil, true, func(b []byte) C.int { return C.pf_recv(C.int(from), address(b), C.int(len(b))) })
+	return data, w.check(code, "receiving from rank %d", from)
+}
+
+func (w *world) Share(data []byte) ([]byte, error) {
+	data, code := transfer(data, w.info.Rank != 0, func(b []byte) C.int { return C.pf_bcast(address(b), C.int(len(b))) })
+	return data, w.check(code, "in a broadcast")
+}
+
+func (w *world) Rest() error { return w.check(C.pf_rest(), "in a barrier") }
+
+func (w *world) Close() error {
+	if code := C.pf_finalize(); code != 0 {
+		return fmt.Errorf("rank %d: MPI_Finalize failed with error %d", w.info.Rank, code)
+	}
+	return nil
+}
+
+func (*world) Now() int64 { return int64(C.pf_now()) }
+
+func (*world) Clock() (resolution, cost time.Duration) {
+	return time.Duration(C.pf_clock_resolution()), time.Duration(C.pf_clock_cost() + 0.5)
+}
+
+func words(stamps []int64) *C.int64_t { return (*C.int64_t)(unsafe.SliceData(stamps)) }
+
+func (w *world) Ping(peer int, size int64, stamps []int64) error {
+	code := C.pf_ping(C.int(peer), C.int(size), C.int(len(stamps)-1), words(stamps))
+	return w.check(code, "exchanging %d bytes with rank %d", size, peer)
+}
+
+func (w *world) Pong(peer int, size int64, n int) error {
+	return w.check(C.pf_pong(C.int(peer), C.int(size), C.int(n)), "exchanging %d bytes with rank %d", size, peer)
+}

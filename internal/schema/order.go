@@ -1,0 +1,121 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/pongfit/pongfit/table"
+)
+
+// Tables are sorted by where the data came from, then by who took part, then
+// by what was timed, so that all a fit needs lies together. Keys are encoded
+// so that bytes.Compare gives that order, with n2 before n10.
+
+// Subject returns the leading part of k in table order: one pair, or one
+// process count, in one run.
+func Subject(k *table.Key) table.Key {
+	return table.Key{
+		Cluster: k.Cluster, Night: k.Night, RunID: k.RunID, Source: k.Source,
+		SrcHost: k.SrcHost, DstHost: k.DstHost, SrcRank: k.SrcRank, DstRank: k.DstRank,
+		NProcs: k.NProcs, PPN: k.PPN, Attempt: k.Attempt,
+	}
+}
+
+func inOrder(k *table.Key, text func(*string), number func(*table.Int)) {
+	for _, s := range [...]*string{&k.Cluster, &k.Night, &k.RunID, &k.Source, &k.SrcHost, &k.DstHost} {
+		text(s)
+	}
+	for _, n := range [...]*table.Int{&k.SrcRank, &k.DstRank, &k.NProcs, &k.PPN, &k.Attempt} {
+		number(n)
+	}
+	text(&k.Op)
+	text(&k.Variant)
+	number(&k.Concurrency)
+	text(&k.Metric)
+	for _, n := range [...]*table.Int{&k.ProblemSize, &k.Flops, &k.Msgs, &k.SizeBytes} {
+		number(n)
+	}
+}
+
+// AppendKey appends k's sortable encoding.
+func AppendKey(b []byte, k *table.Key) []byte {
+	inOrder(k, func(s *string) { b = appendText(b, *s) }, func(n *table.Int) { b = appendNumber(b, *n) })
+	return b
+}
+
+// DecodeKey sets k from AppendKey's output, keeping the strings that k already has right.
+func DecodeKey(b []byte, k *table.Key) {
+	var buf [128]byte
+	inOrder(k, func(s *string) {
+		text := buf[:0]
+		for ; b[0] != textEnd; b = b[1:] {
+			switch b[0] {
+			case escape:
+				b = b[1:]
+				text = append(text, b[0])
+			case digits:
+				text = append(text, b[2:2+int(b[1])]...)
+				b = b[1+int(b[1]):]
+			default:
+				text = append(text, b[0])
+			}
+		}
+		if b = b[1:]; *s != string(text) {
+			*s = string(text)
+		}
+	}, func(n *table.Int) {
+		width := max(int(b[0])-1, 0)
+		var word [8]byte
+		copy(word[8-width:], b[1:1+width])
+		*n = table.Int{N: int64(binary.BigEndian.Uint64(word[:])), Known: b[0] > 0}
+		b = b[1+width:]
+	})
+}
+
+// CompareKeys orders keys as tables do.
+func CompareKeys(a, b *table.Key) int {
+	var x, y [256]byte
+	return bytes.Compare(AppendKey(x[:0], a), AppendKey(y[:0], b))
+}
+
+// CompareNames orders host names as tables do.
+func CompareNames(a, b string) int {
+	var x, y [64]byte
+	return bytes.Compare(appendText(x[:0], a), appendText(y[:0], b))
+}
+
+const (
+	textEnd = 0
+	escape  = 1   // precedes a byte that would read as textEnd or escape
+	digits  = '0' // precedes a run of digits and its length
+)
+
+func appendText(b []byte, s string) []byte {
+	for i := 0; i < len(s); {
+		n := 0
+		for i+n < len(s) && n < 255 && s[i+n]-'0' < 10 {
+			n++
+		}
+		switch {
+		case n > 0:
+			b = append(append(b, digits, byte(n)), s[i:i+n]...)
+		case s[i] <= escape:
+			b = append(b, escape, s[i])
+		default:
+			b = append(b, s[i])
+		}
+		i += max(n, 1)
+	}
+	return append(b, textEnd)
+}
+
+func appendNumber(b []byte, n table.Int) []byte {
+	if !n.Known {
+		return append(b, 0)
+	}
+	var word [8]byte
+	binary.BigEndian.PutUint64(word[:], uint64(n.N))
+	width := (bits.Len64(uint64(n.N)) + 7) / 8
+	return append(append(b, byte(width+1)), word[8-width:]...)
+}

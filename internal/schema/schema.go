@@ -1,0 +1,112 @@
+// Package schema names the columns of pongfit's tables, once, for everything
+// that stores or prints them.
+package schema
+
+import (
+	"math"
+
+	"github.com/pongfit/pongfit/table"
+)
+
+// Column is a named field of a row. Field returns a *string, *table.Int,
+// *int64, *float64 or *time.Time.
+type Column[T any] struct {
+	Name  string
+	Field func(*T) any
+}
+
+// Key lists the columns that samples, summaries, histograms and models share.
+var Key = []Column[table.Key]{
+	{"cluster", func(k *table.Key) any { return &k.Cluster }},
+	{"night", func(k *table.Key) any { return &k.Night }},
+	{"run_id", func(k *table.Key) any { return &k.RunID }},
+	{"source", func(k *table.Key) any { return &k.Source }},
+	{"op", func(k *table.Key) any { return &k.Op }},
+	{"metric", func(k *table.Key) any { return &k.Metric }},
+	{"variant", func(k *table.Key) any { return &k.Variant }},
+	{"src_host", func(k *table.Key) any { return &k.SrcHost }},
+	{"dst_host", func(k *table.Key) any { return &k.DstHost }},
+	{"src_rank", func(k *table.Key) any { return &k.SrcRank }},
+	{"dst_rank", func(k *table.Key) any { return &k.DstRank }},
+	{"nprocs", func(k *table.Key) any { return &k.NProcs }},
+	{"ppn", func(k *table.Key) any { return &k.PPN }},
+	{"concurrency", func(k *table.Key) any { return &k.Concurrency }},
+	{"attempt", func(k *table.Key) any { return &k.Attempt }},
+	{"problem_size", func(k *table.Key) any { return &k.ProblemSize }},
+	{"flops", func(k *table.Key) any { return &k.Flops }},
+	{"size_bytes", func(k *table.Key) any { return &k.SizeBytes }},
+	{"msgs", func(k *table.Key) any { return &k.Msgs }},
+}
+
+// Keyed returns the key's columns, found in a row by key, followed by more.
+func Keyed[T any](key func(*T) *table.Key, more []Column[T]) []Column[T] {
+	var columns []Column[T]
+	for _, c := range Key {
+		columns = append(columns, Column[T]{c.Name, func(row *T) any { return c.Field(key(row)) }})
+	}
+	return append(columns, more...)
+}
+
+// Summaries lists the columns of the summaries table.
+var Summaries = Keyed(func(s *table.Summary) *table.Key { return &s.Key }, []Column[table.Summary]{
+	{"measured_at", func(s *table.Summary) any { return &s.MeasuredAt }},
+	{"n", func(s *table.Summary) any { return &s.N }},
+	{"n_invalid", func(s *table.Summary) any { return &s.NInvalid }},
+	{"n_outliers", func(s *table.Summary) any { return &s.NOutliers }},
+	{"time_s", func(s *table.Summary) any { return &s.Time }},
+	{"ci_lo_s", func(s *table.Summary) any { return &s.CILo }},
+	{"ci_hi_s", func(s *table.Summary) any { return &s.CIHi }},
+	{"kept_mean_s", func(s *table.Summary) any { return &s.KeptMean }},
+	{"kept_min_s", func(s *table.Summary) any { return &s.KeptMin }},
+	{"kept_stddev_s", func(s *table.Summary) any { return &s.KeptStddev }},
+	{"fence_lo_s", func(s *table.Summary) any { return &s.FenceLo }},
+	{"fence_hi_s", func(s *table.Summary) any { return &s.FenceHi }},
+	{"min_s", func(s *table.Summary) any { return &s.Min }},
+	{"p05_s", func(s *table.Summary) any { return &s.P05 }},
+	{"p25_s", func(s *table.Summary) any { return &s.P25 }},
+	{"median_s", func(s *table.Summary) any { return &s.Median }},
+	{"p75_s", func(s *table.Summary) any { return &s.P75 }},
+	{"p95_s", func(s *table.Summary) any { return &s.P95 }},
+	{"p99_s", func(s *table.Summary) any { return &s.P99 }},
+	{"max_s", func(s *table.Summary) any { return &s.Max }},
+	{"mean_s", func(s *table.Summary) any { return &s.Mean }},
+	{"stddev_s", func(s *table.Summary) any { return &s.Stddev }},
+})
+
+// ModelRow is one parameter of a model, as the models table holds it.
+type ModelRow struct {
+	Model *table.Model
+	Param table.Param
+}
+
+// ModelRows returns a row per parameter, or one without a value for a failed fit.
+func ModelRows(m *table.Model) []ModelRow {
+	if len(m.Params) == 0 {
+		return []ModelRow{{m, table.Param{Value: math.NaN(), CILo: math.NaN(), CIHi: math.NaN()}}}
+	}
+	rows := make([]ModelRow, len(m.Params))
+	for i, p := range m.Params {
+		rows[i] = ModelRow{m, p}
+	}
+	return rows
+}
+
+// Models lists the columns of the models table.
+var Models = Keyed(func(r *ModelRow) *table.Key { return &r.Model.Key }, []Column[ModelRow]{
+	{"class", func(r *ModelRow) any { return &r.Model.Class }},
+	{"model", func(r *ModelRow) any { return &r.Model.Name }},
+	{"size_lo_bytes", func(r *ModelRow) any { return &r.Param.SizeLo }},
+	{"size_hi_bytes", func(r *ModelRow) any { return &r.Param.SizeHi }},
+	{"param", func(r *ModelRow) any { return &r.Param.Name }},
+	{"value", func(r *ModelRow) any { return &r.Param.Value }},
+	{"unit", func(r *ModelRow) any { return &r.Param.Unit }},
+	{"ci_lo", func(r *ModelRow) any { return &r.Param.CILo }},
+	{"ci_hi", func(r *ModelRow) any { return &r.Param.CIHi }},
+	{"n_points", func(r *ModelRow) any { return &r.Param.NPoints }},
+	{"n_outliers", func(r *ModelRow) any { return &r.Model.NOutliers }},
+	{"rel_err", func(r *ModelRow) any { return &r.Model.RelErr }},
+	{"status", func(r *ModelRow) any { return &r.Model.Status }},
+	{"warning", func(r *ModelRow) any { return &r.Model.Warning }},
+	{"min_size_bytes", func(r *ModelRow) any { return &r.Model.MinSize }},
+	{"max_size_bytes", func(r *ModelRow) any { return &r.Model.MaxSize }},
+})

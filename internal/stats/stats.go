@@ -1,0 +1,110 @@
+// Package stats has the order statistics and intervals that stages share.
+// Functions that take sorted values expect them ascending and without NaN.
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Quantile interpolates linearly between order statistics, as numpy and
+// DuckDB's quantile_cont do. It is NaN for no values.
+func Quantile(sorted []float64, q float64) float64 {
+	if len(sorted) == 0 {
+		return math.NaN()
+	}
+	pos := q * float64(len(sorted)-1)
+	i := int(pos)
+	if i+1 >= len(sorted) {
+		return sorted[len(sorted)-1]
+	}
+	return sorted[i] + (pos-float64(i))*(sorted[i+1]-sorted[i])
+}
+
+// Sorted returns a sorted copy of values.
+func Sorted(values []float64) []float64 {
+	s := slices.Clone(values)
+	slices.Sort(s)
+	return s
+}
+
+// Median returns the median of values in any order, leaving them as they are.
+func Median(values []float64) float64 { return Quantile(Sorted(values), 0.5) }
+
+// MedianInterval returns a distribution-free 95% interval for the median, from
+// the order statistics at n/2 ± z·√n/2. With fewer than 8 values both ends are NaN.
+func MedianInterval(sorted []float64) (lo, hi float64) {
+	n := len(sorted)
+	if n < 8 {
+		return math.NaN(), math.NaN()
+	}
+	i := max(int((float64(n)+1-1.959964*math.Sqrt(float64(n)))/2)-1, 0)
+	return sorted[i], sorted[n-1-i]
+}
+
+// MAD returns the median absolute deviation from median, unscaled. It walks
+// outward from the middle, so it neither sorts nor allocates.
+func MAD(sorted []float64, median float64) float64 {
+	n := len(sorted)
+	right := n / 2
+	left := right - 1
+	var previous, current float64
+	for range n/2 + 1 {
+		previous = current
+		if right == n || left >= 0 && median-sorted[left] <= sorted[right]-median {
+			current = median - sorted[left]
+			left--
+		} else {
+			current = sorted[right] - median
+			right++
+		}
+	}
+	if n%2 == 1 {
+		return current
+	}
+	return (previous + current) / 2
+}
+
+// MeanStddev returns the mean and the sample standard deviation, which is NaN
+// for fewer than two values.
+func MeanStddev(values []float64) (mean, stddev float64) {
+	n := float64(len(values))
+	for _, v := range values {
+		mean += v
+	}
+	mean /= n
+	if n < 2 {
+		return mean, math.NaN()
+	}
+	var squares float64
+	for _, v := range values {
+		squares += (v - mean) * (v - mean)
+	}
+	return mean, math.Sqrt(squares / (n - 1))
+}
+
+// StudentT returns the two-sided critical value at a confidence level such as
+// 0.95. It is NaN without a degree of freedom.
+func StudentT(level float64, dof int) float64 {
+	switch {
+	case dof < 1:
+		return math.NaN()
+	case level == 0.95 && dof < len(t95):
+		return t95[dof]
+	}
+	return studentT(level, dof)
+}
+
+func studentT(level float64, dof int) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(dof)}.Quantile((1 + level) / 2)
+}
+
+// t95 spares each of a night's fits the inversion of the distribution.
+var t95 = func() (t [128]float64) {
+	for dof := 1; dof < len(t); dof++ {
+		t[dof] = studentT(0.95, dof)
+	}
+	return t
+}()

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// ManifestName is the file that makes a folder a run.
+const ManifestName = "run.json"
+
+// Values of Manifest.Status.
+const (
+	Running  = "running"
+	Complete = "complete"
+	Partial  = "partial"
+)
+
+// Values of Manifest.Kind.
+const (
+	Collected   = "collect"
+	Imported    = "import"
+	Synthesised = "synth"
+)
+
+// Manifest is the content of run.json.
+type Manifest struct {
+	FormatVersion int    `json:"format_version"`
+	Kind          string `json:"kind"`
+	Status        string `json:"status"`
+	Reason        string `json:"reason,omitempty"`
+	Synthetic     bool   `json:"synthetic,omitempty"`
+
+	RunID    string    `json:"run_id,omitempty"`
+	Cluster  string    `json:"cluster,omitempty"`
+	Night    string    `json:"night,omitempty"`
+	Started  time.Time `json:"started_at,omitzero"`
+	Finished time.Time `json:"finished_at,omitzero"`
+
+	Version  string    `json:"pongfit_version"`
+	Command  []string  `json:"command,omitempty"`
+	Coverage *Coverage `json:"coverage,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+
+	// Provenance is the collector's or the generator's own account of how the samples came to be.
+	Provenance json.RawMessage `json:"provenance,omitempty"`
+
+	Sources []Source `json:"sources,omitempty"`
+	Parts   []Part   `json:"parts"`
+}
+
+// Coverage counts what a collector meant to measure and what it finished.
+type Coverage struct {
+	Unit     string `json:"unit"`
+	Planned  int    `json:"planned"`
+	Measured int    `json:"measured"`
+}
+
+// Source is an imported file, kept in the run.
+type Source struct {
+	ID      string   `json:"id"` // of its content and options
+	File    string   `json:"file"`
+	SHA256  string   `json:"sha256"`
+	Format  string   `json:"format"`
+	Options string   `json:"options,omitempty"`
+	Rules   []string `json:"rules,omitempty"`
+}
+
+// Part is one samples file of a run. It never changes.
+type Part struct {
+	File   string `json:"file"`
+	Rows   int64  `json:"rows"`
+	Bytes  int64  `json:"bytes"`
+	SHA256 string `json:"sha256"`
+}
+
+func partName(i int) string { return fmt.Sprintf("part-%05d.parquet", i) }
+
+// IsRun reports whether dir is a run folder.
+func IsRun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, ManifestName))
+	return err == nil
+}
+
+// ReadManifest reads a run's run.json, and checks that its parts are there.
+func ReadManifest(dir string) (*Manifest, error) {
+	path := filepath.Join(dir, ManifestName)
+	data, err := ReadSmall(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := parseManifest(path, data)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range m.Parts {
+		path := filepath.Join(dir, p.File)
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("%s is listed in %s but missing; restore it, or name the remaining parts as inputs", path, ManifestName)
+		case err != nil:
+			return nil, ReadError(path, err)
+		case info.Size() != p.Bytes:
+			return nil, fmt.Errorf("%s is truncated or damaged: it has %d bytes, and %s says %d; restore it, or name the sound parts as inputs",
+				path, info.Size(), ManifestName, p.Bytes)
+		}
+	}
+	// A collector killed between publishing a part and listing it has not lost that part.
+	for m.Kind == Collected && m.Status == Running {
+		p, err := describePart(dir, partName(len(m.Parts)))
+		if errors.Is(err, fs.ErrNotExist) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		m.Parts = append(m.Parts, p)
+	}
+	return m, nil
+}
+
+func parseManifest(path string, data []byte) (*Manifest, error) {
+	var m Manifest
+	err := json.Unmarshal(data, &m)
+	if m.FormatVersion > FormatVersion {
+		return nil, newerError(path, strconv.Itoa(m.FormatVersion))
+	}
+	if err == nil && m.FormatVersion < 1 {
+		err = errors.New("it has no format_version")
+	}
+	for _, p := range m.Parts {
+		if !filepath.IsLocal(p.File) {
+			err = fmt.Errorf("part %q lies outside the run", p.File)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w); restore it, or name the run's part-*.parquet files as inputs", path, err)
+	}
+	return &m, nil
+}
+
+func describePart(dir, name string) (Part, error) {
+	path := filepath.Join(dir, name)
+	f, err := Open(path)
+	if err != nil {
+		return Part{}, err
+	}
+	f.Close()
+	sum, size, err := Digest(path)
+	return Part{File: name, Rows: f.Rows, Bytes: size, SHA256: sum}, err
+}
+
+// Digest returns a file's SHA-256 in hexadecimal, and its size.
+func Digest(path string) (sum string, size int64, err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", 0, ReadError(path, err)
+	}
+	defer f.Close()
+	hash := sha256.New()
+	if size, err = io.Copy(hash, f); err != nil {
+		return "", 0, ReadError(path, err)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), size, nil
+}
+
+// Digest identifies the run's samples by content.
+func (m *Manifest) Digest() string {
+	hash := sha256.New()
+	for _, p := range m.Parts {
+		hash.Write([]byte(p.SHA256))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,151 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/file"
+)
+
+// File is an open Parquet table.
+type File struct {
+	Table  string // Samples, Summaries, ...
+	Origin Origin
+	Rows   int64
+
+	path    string
+	os      *os.File
+	parquet *file.Reader
+	ours    bool // written by pongfit, and its checksum holds
+}
+
+// IsParquet reports whether a file is meant to be Parquet: by its first bytes or, were those damaged, by its name.
+func IsParquet(path string) (bool, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return false, ReadError(path, err)
+	}
+	defer f.Close()
+	var head [len(magic)]byte
+	n, _ := io.ReadFull(f, head[:]) // a short file is no Parquet, and an error returns when it is read
+	if n == 0 {
+		return false, fmt.Errorf("%s is empty; check the step that made it", path)
+	}
+	return string(head[:]) == magic || strings.HasSuffix(path, ".parquet"), nil
+}
+
+// Open opens a table, and checks that it is whole and of a known version. A
+// file from another program is told by its columns.
+func Open(path string) (*File, error) {
+	osFile, err := os.Open(path)
+	if err != nil {
+		return nil, ReadError(path, err)
+	}
+	f := &File{path: path, os: osFile}
+	if err := f.readFooter(); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close releases the file.
+func (f *File) Close() { _ = f.os.Close() }
+
+// ReadError explains why an input could not be read.
+func ReadError(path string, err error) error {
+	return fmt.Errorf("cannot read %s: %w; check the path", path, cause(err))
+}
+
+func (f *File) damaged(err error) error {
+	return fmt.Errorf("%s: truncated or damaged Parquet (%w); restore it from a copy, or make it again", f.path, err)
+}
+
+// boundedAllocator refuses the huge buffers that a damaged page header asks for.
+type boundedAllocator struct{ memory.GoAllocator }
+
+const maxPage = 1 << 30
+
+func (a *boundedAllocator) Allocate(size int) []byte {
+	if size > maxPage {
+		panic("a page claims more than 1 GiB")
+	}
+	return a.GoAllocator.Allocate(size)
+}
+
+func (f *File) readFooter() error {
+	err := guard(func() (err error) {
+		props := parquet.NewReaderProperties(&boundedAllocator{})
+		props.BufferedStreamEnabled, props.BufferSize = true, 1<<16
+		if f.parquet, err = file.NewParquetReader(f.os, file.WithReadProps(props)); err != nil {
+			return err
+		}
+		for i := range f.parquet.NumRowGroups() {
+			f.Rows += f.parquet.MetaData().RowGroup(i).NumRows()
+		}
+		if f.Rows != f.parquet.NumRows() {
+			return errors.New("its row groups do not add up to its row count")
+		}
+		// A program that rewrites our file may carry the footer's keys over, but signs it with its own name.
+		if f.ours = f.parquet.MetaData().GetCreatedBy() == createdBy; f.ours {
+			return verifyChecksum(f.os)
+		}
+		return nil
+	})
+	if err != nil {
+		return f.damaged(err)
+	}
+	meta := map[string]string{}
+	for _, kv := range f.parquet.MetaData().KeyValueMetadata() {
+		meta[kv.Key] = kv.GetValue()
+	}
+	if v, ok := meta[keyVersion]; ok {
+		if n, err := strconv.Atoi(v); err != nil || n > FormatVersion {
+			return newerError(f.path, v)
+		}
+	}
+	_ = json.Unmarshal([]byte(meta[keyOrigin]), &f.Origin) // other programs write none
+	if f.Table = meta[keyTable]; f.Table == "" {
+		f.Table = f.tableByColumns()
+	}
+	return nil
+}
+
+func newerError(path, version string) error {
+	return fmt.Errorf("%s has format version %s, and this pongfit reads up to %d; use a newer pongfit", path, version, FormatVersion)
+}
+
+func (f *File) tableByColumns() string {
+	switch {
+	case f.has("param") && f.has("model"):
+		return Models
+	case f.has("kept_mean_s"):
+		return Summaries
+	}
+	return Samples
+}
+
+func (f *File) has(column string) bool {
+	return f.parquet.MetaData().Schema.ColumnIndexByName(column) >= 0
+}
+
+func (f *File) require(columns ...string) error {
+	var missing []string
+	for _, name := range columns {
+		if !f.has(name) {
+			missing = append(missing, name)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	return fmt.Errorf("%s has no column %s; a table of %s needs %s", f.path,
+		strings.Join(missing, " or "), f.Table, strings.Join(columns, ", "))
+}

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/pongfit/pongfit/table"
+)
+
+// ErrLocked means that another process is writing the run.
+var ErrLocked = errors.New("another process is writing it; wait for that to end, or choose another folder")
+
+// partRows is the size at which a part ends without being asked to.
+const partRows = 1 << 23
+
+// Run is a run folder being written. Changes to its Manifest reach the disk with the next Publish.
+type Run struct {
+	Manifest
+
+	dir  string
+	lock *flock.Flock
+	part *SampleWriter
+}
+
+// CreateRun starts a run in a folder that is new or empty. A run of imports
+// may also be added to: its own manifest then stands in place of m. Close it after use.
+func CreateRun(dir string, m Manifest) (*Run, error) {
+	r := &Run{Manifest: m, dir: dir, lock: flock.New(filepath.Join(dir, ".lock"), flock.SetPermissions(0o666))}
+	r.FormatVersion, r.Status, r.Parts = FormatVersion, Running, []Part{}
+	if err := MakeFolder(dir); err != nil {
+		return nil, err
+	}
+	// Looked at before locking too, so that a folder of other files is left untouched.
+	if !IsRun(dir) {
+		if err := requireEmpty(dir); err != nil {
+			return nil, err
+		}
+	}
+	// Some parallel file systems have no locks; an error other than "held" must not stop a run.
+	if held, err := r.lock.TryLock(); err == nil && !held {
+		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
+	}
+	var err error
+	if IsRun(dir) {
+		err = r.reopen()
+	} else {
+		err = r.Publish()
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func requireEmpty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return writeError(dir, err)
+	}
+	for _, e := range entries {
+		if e.Name() != ".lock" && !strings.HasPrefix(e.Name(), "."+ManifestName) {
+			return fmt.Errorf("%s exists and is not empty; choose a new folder with -o", dir)
+		}
+	}
+	return nil
+}
+
+func (r *Run) reopen() error {
+	old, err := ReadManifest(r.dir)
+	if err != nil {
+		return err
+	}
+	if old.Kind != Imported || r.Kind != Imported {
+		return fmt.Errorf("%s exists and already holds a run, and samples are never overwritten; choose a new folder with -o", r.dir)
+	}
+	r.Manifest = *old
+	return nil
+}
+
+// Close drops whatever was not published, and releases the folder.
+func (r *Run) Close() {
+	if r.part != nil {
+		r.part.Discard()
+	}
+	_ = r.lock.Unlock()
+}
+
+// Write adds a series to the open part.
+func (r *Run) Write(s *table.Series) (err error) {
+	if r.part != nil && r.part.rows >= partRows {
+		if err := r.endPart(); err != nil {
+			return err
+		}
+	}
+	if r.part == nil {
+		origin := Origin{Stage: r.Kind}
+		if r.part, err = CreateSamples(filepath.Join(r.dir, partName(len(r.Parts))), origin, false); err != nil {
+			return err
+		}
+	}
+	return r.part.Write(s, nil)
+}
+
+func (r *Run) endPart() error {
+	part := r.part
+	if r.part = nil; part == nil {
+		return nil
+	}
+	defer part.Discard()
+	if err := part.Close(); err != nil {
+		return err
+	}
+	p, err := describePart(r.dir, partName(len(r.Parts)))
+	if err == nil {
+		r.Parts = append(r.Parts, p)
+	}
+	return err
+}
+
+// Publish ends the open part and writes run.json. All that was written before is then safe.
+func (r *Run) Publish() error {
+	if err := r.endPart(); err != nil {
+		return err
+	}
+	return WriteFile(filepath.Join(r.dir, ManifestName), func(w io.Writer) error {
+		enc := json.NewEncoder(w)
+		enc.SetIndent("", "  ")
+		enc.SetEscapeHTML(false)
+		return enc.Encode(&r.Manifest)
+	})
+}
+
+// KeepSource copies an original into the run, under a name no other has, and lists it.
+func (r *Run) KeepSource(s Source, content io.Reader) error {
+	if err := MakeFolder(filepath.Join(r.dir, "source")); err != nil {
+		return err
+	}
+	name := filepath.Base(s.File)
+	s.File = "source/" + name
+	for _, other := range r.Sources {
+		if other.File == s.File && other.SHA256 != s.SHA256 {
+			s.File = "source/" + s.SHA256[:12] + "-" + name
+		}
+	}
+	err := WriteFile(filepath.Join(r.dir, s.File), func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+	if err == nil {
+		r.Sources = append(r.Sources, s)
+	}
+	return err
+}

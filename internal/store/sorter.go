@@ -1,0 +1,177 @@
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"container/heap"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// Sorter orders records by key in bounded memory, spilling sorted stretches to
+// one unnamed file under TMPDIR. Equal keys keep the order they were added in.
+type Sorter struct {
+	budget  int
+	count   int64
+	arena   []byte
+	records []record
+	spill   *os.File
+	ends    []int64 // of the stretches in spill
+}
+
+type record struct{ at, keyLen, valueLen int }
+
+// NewSorter returns a Sorter that holds about budget bytes in memory. Close it after use.
+func NewSorter(budget int) *Sorter { return &Sorter{budget: budget} }
+
+// Close releases the scratch file.
+func (s *Sorter) Close() {
+	if s.spill != nil {
+		_ = s.spill.Close()
+	}
+}
+
+// Len returns the number of records.
+func (s *Sorter) Len() int64 { return s.count }
+
+// Add copies a record in.
+func (s *Sorter) Add(key, value []byte) error {
+	size := len(key) + len(value)
+	if len(s.arena)+size > s.budget && len(s.records) > 0 {
+		if err := s.flush(); err != nil {
+			return scratchError(err)
+		}
+	}
+	if len(s.arena)+size > cap(s.arena) && len(s.arena) > 1<<20 {
+		s.arena = slices.Grow(s.arena, s.budget-len(s.arena)) // in one step, leaving no garbage of like size
+	}
+	s.count++
+	s.records = append(s.records, record{len(s.arena), len(key), len(value)})
+	s.arena = append(append(s.arena, key...), value...)
+	return nil
+}
+
+func scratchError(err error) error {
+	return fmt.Errorf("scratch space in %s: %w; set TMPDIR to a folder with room", os.TempDir(), cause(err))
+}
+
+func (s *Sorter) key(r record) []byte { return s.arena[r.at : r.at+r.keyLen] }
+
+func (s *Sorter) eachInMemory(each func(key, value []byte) error) error {
+	slices.SortFunc(s.records, func(a, b record) int {
+		return cmp.Or(bytes.Compare(s.key(a), s.key(b)), a.at-b.at)
+	})
+	for _, r := range s.records {
+		if err := each(s.key(r), s.arena[r.at+r.keyLen:][:r.valueLen]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sorter) flush() (err error) {
+	if s.spill == nil {
+		if s.spill, err = os.CreateTemp("", "pongfit-"); err != nil {
+			return err
+		}
+		// Unlinked at once, the file cannot outlive a killed process.
+		if err := os.Remove(s.spill.Name()); err != nil {
+			return err
+		}
+	}
+	w := bufio.NewWriterSize(s.spill, 1<<20)
+	var head []byte
+	err = s.eachInMemory(func(key, value []byte) error {
+		head = binary.AppendUvarint(binary.AppendUvarint(head[:0], uint64(len(key))), uint64(len(value)))
+		_, _ = w.Write(append(head, key...)) // the writer's errors stick
+		_, err := w.Write(value)
+		return err
+	})
+	if err := errors.Join(err, w.Flush()); err != nil {
+		return err
+	}
+	end, err := s.spill.Seek(0, io.SeekCurrent)
+	s.ends, s.arena, s.records = append(s.ends, end), s.arena[:0], s.records[:0]
+	return err
+}
+
+// Each calls each with every record in order; the slices last until it returns. It may be called again.
+func (s *Sorter) Each(each func(key, value []byte) error) error {
+	if s.spill == nil {
+		return s.eachInMemory(each)
+	}
+	if len(s.records) > 0 {
+		if err := s.flush(); err != nil {
+			return scratchError(err)
+		}
+		s.arena, s.records = nil, nil
+	}
+	var open stretches
+	var start int64
+	for i, end := range s.ends {
+		st := &stretch{order: i, in: bufio.NewReaderSize(io.NewSectionReader(s.spill, start, end-start), 1<<16)}
+		if err := st.next(); err != nil {
+			return scratchError(err)
+		}
+		open, start = append(open, st), end
+	}
+	for heap.Init(&open); len(open) > 0; {
+		if err := each(open[0].key, open[0].value); err != nil {
+			return err
+		}
+		switch err := open[0].next(); {
+		case errors.Is(err, io.EOF):
+			heap.Pop(&open)
+		case err != nil:
+			return scratchError(err)
+		default:
+			heap.Fix(&open, 0)
+		}
+	}
+	return nil
+}
+
+// stretch reads one sorted part of the scratch file.
+type stretch struct {
+	order           int
+	in              *bufio.Reader
+	buf, key, value []byte
+}
+
+func (s *stretch) next() error {
+	keyLen, err := binary.ReadUvarint(s.in)
+	if err != nil {
+		return err
+	}
+	valueLen, err := binary.ReadUvarint(s.in)
+	if err != nil {
+		return err
+	}
+	s.buf = slices.Grow(s.buf[:0], int(keyLen+valueLen))[:keyLen+valueLen]
+	s.key, s.value = s.buf[:keyLen], s.buf[keyLen:]
+	_, err = io.ReadFull(s.in, s.buf)
+	return err
+}
+
+// stretches is a heap by each stretch's current key.
+type stretches []*stretch
+
+func (h *stretches) Len() int      { return len(*h) }
+func (h *stretches) Swap(i, j int) { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+func (h *stretches) Push(x any)    { *h = append(*h, x.(*stretch)) }
+
+func (h *stretches) Less(i, j int) bool {
+	a, b := (*h)[i], (*h)[j]
+	return cmp.Or(bytes.Compare(a.key, b.key), a.order-b.order) < 0
+}
+
+func (h *stretches) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

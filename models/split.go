@@ -1,0 +1,175 @@
+package models
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// splitter is the working memory of the search for breakpoints.
+type splitter struct {
+	forced []int     // points that must start a segment
+	cuts   []int     // points that may, then len(points)
+	blocks []moments // between neighbouring cuts
+	cost   []float64 // [j*most+k]: least error of the points before cut j in k+1 segments
+	from   []int     // the cut at which the last of those segments starts
+	tails  []float64
+}
+
+// maxCuts bounds the cuts tried, since the search is quadratic in them. polish makes up for those skipped.
+const maxCuts = 192
+
+// split sets f.starts to the best segmentation under the current weights: exact
+// dynamic programming gives the best for each count of segments, and a penalty chooses among those.
+func (f *segmenter) split() {
+	f.forced = switches(f.points, f.most/2)
+	f.chooseCuts()
+	n := len(f.cuts)
+	f.blocks = resize(f.blocks, n-1)
+	for j := range f.blocks {
+		f.blocks[j] = sumMoments(f.points[f.cuts[j]:f.cuts[j+1]], f.weights[f.cuts[j]:f.cuts[j+1]])
+	}
+	most := min(f.most, max((len(f.points)+1)/2, 1)+len(f.forced))
+	f.cost, f.from = resize(f.cost, n*most), resize(f.from, n*most)
+	for i := range f.cost {
+		f.cost[i] = math.Inf(1)
+	}
+	for j := 1; j < n; j++ {
+		var m moments
+		cost, from := f.cost[j*most:][:most], f.from[j*most:][:most]
+		for i := j - 1; i >= 0; i-- {
+			if m.add(&f.blocks[i]); f.allowed(f.cuts[i], f.cuts[j]) {
+				sse := m.sse()
+				if i == 0 {
+					cost[0], from[0] = sse, 0
+				}
+				for k, before := range f.cost[i*most:][:min(most-1, i)] {
+					if before+sse < cost[k+1] {
+						cost[k+1], from[k+1] = before+sse, i
+					}
+				}
+			}
+			if f.isFixed(f.cuts[i]) {
+				break
+			}
+		}
+	}
+	k := f.chooseCount(f.cost[(n-1)*most:])
+	f.starts = resize(f.starts, k+1)
+	for j := n - 1; k >= 0; k-- {
+		if f.starts[k] = f.cuts[j]; k > 0 {
+			j = f.from[j*most+k-1]
+		}
+	}
+	if n <= len(f.points) {
+		f.polish()
+	}
+}
+
+func (f *segmenter) isFixed(i int) bool {
+	return i == 0 || i == len(f.points) || slices.Contains(f.forced, i)
+}
+
+// allowed reports whether the points from first up to end may be a segment.
+func (f *segmenter) allowed(first, end int) bool {
+	switch {
+	case end-first >= cmp.Or(f.minPoints, 2), f.isFixed(first) && f.isFixed(end):
+		return true
+	case f.minPoints != 0:
+		return false
+	}
+	// An empty message often takes a path of its own.
+	return f.points[first].size == 0 || outgrowsLines(f.points, first)
+}
+
+// outgrowsLines reports whether point i takes longer per byte than the much
+// smaller size before it, as when a cache overflows. No line with a
+// non-negative intercept joins the two, so such a point may stand alone.
+func outgrowsLines(points []point, i int) bool {
+	if i == 0 || i+1 < len(points) && points[i+1].time < points[i].time {
+		return false
+	}
+	a, b := points[i-1], points[i]
+	growth := float64(b.size+envelope) / float64(a.size+envelope)
+	return growth >= 1.4 && b.time > growth*a.time
+}
+
+// chooseCount returns the number of segments with the least Bayesian
+// information criterion, given the error of each. A segment costs two
+// coefficients and half a breakpoint, more as points run out; on dense data,
+// where any gain is significant, it must also take 1% off the squared error.
+func (f *segmenter) chooseCount(sse []float64) int {
+	n := float64(len(f.points))
+	best, least := 0, math.Inf(1)
+	for i, e := range sse {
+		k := float64(i + 1)
+		// Dividing by the degrees of freedom keeps a fit from winning by running through every point.
+		variance := e/max(n-2*k, 1) + f.noise*f.noise
+		if score := n*math.Log(variance) + k*max(2.5*math.Log(n)*n/(n-k+1), 0.01*n); score < least {
+			best, least = i+1, score
+		}
+	}
+	return best
+}
+
+// chooseCuts lists every point, or on dense data the largest jumps and even steps in both rank and log size.
+func (f *segmenter) chooseCuts() {
+	points, n := f.points, len(f.points)
+	f.cuts = f.cuts[:0]
+	for i := range n + 1 {
+		f.cuts = append(f.cuts, i)
+	}
+	if n <= maxCuts {
+		return
+	}
+	const reach, share = 4, maxCuts / 3
+	jump := resize(f.scratch, n+1)
+	clear(jump)
+	for i := reach; i <= n-reach; i++ {
+		var sum [2]moments
+		for j := i - reach; j < i+reach; j++ {
+			w := f.weights[j] / points[j].time
+			side := &sum[(j-i+reach)/reach]
+			side.w, side.y = side.w+w, side.y+w*points[j].time
+		}
+		left, right := sum[0].y/sum[0].w, sum[1].y/sum[1].w
+		jump[i] = max(left, right) / min(left, right)
+	}
+	f.scratch = jump
+	peaks := slices.DeleteFunc(f.cuts, func(i int) bool { return i == 0 || i == n || jump[i] <= jump[i-1] || jump[i] < jump[i+1] })
+	slices.SortFunc(peaks, func(i, j int) int { return cmp.Or(cmp.Compare(jump[j], jump[i]), i-j) })
+	f.cuts = append(append(peaks[:min(share, len(peaks))], n), f.forced...)
+	lo, hi := float64(points[0].size+envelope), float64(points[n-1].size+envelope)
+	for step := range share {
+		size := int64(lo*math.Pow(hi/lo, float64(step)/share)) - envelope
+		i, _ := slices.BinarySearchFunc(points, size, func(p point, size int64) int { return cmp.Compare(p.size, size) })
+		f.cuts = append(f.cuts, i, step*n/share)
+	}
+	slices.Sort(f.cuts)
+	f.cuts = slices.Compact(f.cuts)
+}
+
+// polish moves each breakpoint to the best point between its neighbours.
+func (f *segmenter) polish() {
+	for s := 1; s < len(f.starts)-1; s++ {
+		if f.isFixed(f.starts[s]) {
+			continue
+		}
+		first, end := f.starts[s-1], f.starts[s+1]
+		f.tails = resize(f.tails, end-first)
+		var head, tail moments
+		for i := end - 1; i > first; i-- {
+			one := momentsOf(f.points[i], f.weights[i])
+			tail.add(&one)
+			f.tails[i-first] = tail.sse()
+		}
+		least := math.Inf(1)
+		for i := first + 1; i < end; i++ {
+			one := momentsOf(f.points[i-1], f.weights[i-1])
+			head.add(&one)
+			if sse := head.sse() + f.tails[i-first]; sse < least && f.allowed(first, i) && f.allowed(i, end) {
+				least, f.starts[s] = sse, i
+			}
+		}
+	}
+}

@@ -1,0 +1,267 @@
+package pipelines
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/table"
+	"github.com/pongfit/pongfit/transform"
+)
+
+// Cleaned says where Clean puts its results. It needs at least one of them.
+type Cleaned struct {
+	Summaries string                     // a Parquet file
+	Samples   string                     // a Parquet file of the samples, with an outlier column
+	Each      func(*table.Summary) error // called in table order; it must copy what it keeps
+}
+
+// Clean summarises every series under the job's outlier rule.
+func (j *Job) Clean(to Cleaned) error {
+	w, err := j.open()
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	err = w.requireOnly("clean", store.Samples)
+	for _, path := range []string{to.Summaries, to.Samples} {
+		if err == nil && path != "" {
+			err = w.checkOutput(path)
+		}
+	}
+	if err == nil && to.Samples != "" && filepath.Clean(to.Samples) == filepath.Clean(to.Summaries) {
+		err = fmt.Errorf("%s is named for both summaries and samples; choose two files", to.Samples)
+	}
+	if err == nil {
+		err = w.summarise()
+	}
+	if err == nil && to.Samples != "" {
+		err = w.markOutliers(to.Samples)
+	}
+	if err == nil && to.Summaries != "" {
+		err = store.WriteRows(to.Summaries, store.Summaries, w.origin(store.Summaries), schema.Summaries, w.eachSummary)
+	}
+	if err == nil && to.Each != nil {
+		err = w.eachSummary(to.Each)
+	}
+	return err
+}
+
+// EachSummary calls each with the summaries among the inputs and those of their
+// samples, in table order. It must copy what it keeps.
+func (j *Job) EachSummary(each func(*table.Summary) error) error {
+	w, err := j.open()
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if err := w.requireOnly("this", store.Samples, store.Summaries); err != nil {
+		return err
+	}
+	return w.eachSummary(each)
+}
+
+// pairFilter keeps the job's pair. Afterwards, missing explains why nothing was kept, if that is so.
+func (w *work) pairFilter() (keep func(*table.Key) bool, missing func() error) {
+	if w.Pair == "" {
+		return nil, func() error { return nil }
+	}
+	var others []table.Key
+	found := false
+	keep = func(k *table.Key) bool {
+		is := k.IsPair(w.Pair)
+		if n := len(others); !is && n < 3 && (n == 0 || others[n-1].Label() != k.Label()) {
+			others = append(others, *k)
+		}
+		found = found || is
+		return is
+	}
+	return keep, func() error {
+		if found {
+			return nil
+		}
+		return schema.NoSuchPair(w.Pair, others)
+	}
+}
+
+// summarise fills w.summaries, once, from the samples and summaries among the inputs.
+func (w *work) summarise() error {
+	if w.summaries != nil {
+		return nil
+	}
+	err := w.trySummarise()
+	if errors.Is(err, errScattered) {
+		w.summaries.Close()
+		err = w.trySummarise()
+	}
+	return err
+}
+
+func (w *work) trySummarise() error {
+	w.summaries = store.NewSorter(sortBudget)
+	var (
+		invalid    tally
+		valid      int64
+		key, value []byte
+	)
+	add := func(s *table.Summary) error {
+		valid += s.N
+		key, value = schema.AppendKey(key[:0], &s.Key), appendSummary(value[:0], s)
+		return w.summaries.Add(key, value)
+	}
+	keep, missing := w.pairFilter()
+	type cleaned struct {
+		summaries []table.Summary
+		faults    []string
+	}
+	err := inOrder(w.workers(), func(yield func([]table.Series) error) error {
+		return w.series(selection{inputs: w.holding(store.Samples), keep: keep, stage: "cleaning"}, yield)
+	}, func(batch []table.Series) (c cleaned) {
+		c.summaries = make([]table.Summary, 0, len(batch))
+		for i := range batch {
+			if s := transform.Summarise(&batch[i], w.Rule); s.N+s.NInvalid > 0 {
+				if c.summaries = append(c.summaries, s); s.NInvalid > 0 {
+					c.faults = append(c.faults, impossibleTimes(&batch[i])...)
+				}
+			}
+		}
+		return c
+	}, func(c cleaned) error {
+		for _, fault := range c.faults {
+			invalid.add("%s", fault)
+		}
+		for i := range c.summaries {
+			if err := add(&c.summaries[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, in := range w.holding(store.Summaries) {
+		if err == nil {
+			err = readSummaries(in.path, keep, add)
+		}
+	}
+	if err == nil {
+		err = missing()
+	}
+	if err != nil {
+		return err
+	}
+	if invalid.report(w.Log, Partial); valid == 0 {
+		return fmt.Errorf("%s has no valid sample: a time must be a positive number with the status ok; check the measurements", w.inputs[0].path)
+	}
+	return nil
+}
+
+// impossibleTimes names a series whose times are unusable though no status says so.
+func impossibleTimes(s *table.Series) []string {
+	n := 0
+	for i := range s.Times {
+		if s.StatusAt(i) == table.OK && !s.Valid(i) {
+			n++
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s at %s: %d of %s zero, negative, infinite or NaN, and left out of the statistics",
+		s.Label(), units.Size(s.SizeBytes.N), n, units.Count(len(s.Times), "time"))}
+}
+
+func readSummaries(path string, keep func(*table.Key) bool, each func(*table.Summary) error) error {
+	return withFile(path, func(f *store.File) error {
+		var s table.Summary
+		return store.ReadRows(f, schema.Summaries, []string{"op", "metric", "size_bytes", "n", "time_s"}, &s, func() error {
+			if keep != nil && !keep(&s.Key) {
+				return nil
+			}
+			return each(&s)
+		})
+	})
+}
+
+// eachSummary calls each with the summaries in table order.
+func (w *work) eachSummary(each func(*table.Summary) error) error {
+	if err := w.summarise(); err != nil {
+		return err
+	}
+	var s table.Summary
+	var previous []byte
+	return w.summaries.Each(func(key, value []byte) error {
+		schema.DecodeKey(key, &s.Key)
+		if bytes.Equal(key, previous) {
+			return fmt.Errorf("the inputs hold %s at %s twice; name a run or its summaries, not both", s.Label(), units.Size(s.SizeBytes.N))
+		}
+		previous = append(previous[:0], key...)
+		decodeSummary(value, &s)
+		return each(&s)
+	})
+}
+
+// In scratch space a summary is its key, and a word for each other column.
+var summaryValues = schema.Summaries[len(schema.Key):]
+
+func appendSummary(b []byte, s *table.Summary) []byte {
+	for _, c := range summaryValues {
+		var word uint64
+		switch v := c.Field(s).(type) {
+		case *int64:
+			word = uint64(*v)
+		case *float64:
+			word = math.Float64bits(*v)
+		case *time.Time:
+			word = uint64(v.UnixMicro())
+		}
+		b = binary.LittleEndian.AppendUint64(b, word)
+	}
+	return b
+}
+
+func decodeSummary(b []byte, s *table.Summary) {
+	for i, c := range summaryValues {
+		word := binary.LittleEndian.Uint64(b[8*i:])
+		switch v := c.Field(s).(type) {
+		case *int64:
+			*v = int64(word)
+		case *float64:
+			*v = math.Float64frombits(word)
+		case *time.Time:
+			*v = time.UnixMicro(int64(word)).UTC()
+		}
+	}
+}
+
+// markOutliers writes every sample with its verdict. It follows summarise, which has found out how the series lie.
+func (w *work) markOutliers(path string) error {
+	out, err := store.CreateSamples(path, w.origin(store.Samples), true)
+	if err != nil {
+		return err
+	}
+	defer out.Discard()
+	keep, _ := w.pairFilter()
+	err = w.series(selection{inputs: w.inputs, keep: keep, whole: true, stage: "marking outliers"}, func(batch []table.Series) error {
+		for i := range batch {
+			s := &batch[i]
+			summary, outliers := transform.Summarise(s, w.Rule), make([]bool, len(s.Times))
+			for k, t := range s.Times {
+				outliers[k] = s.Valid(k) && summary.IsOutlier(t)
+			}
+			if err := out.Write(s, outliers); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return out.Close()
+}

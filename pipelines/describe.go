@@ -1,0 +1,89 @@
+package pipelines
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/units"
+)
+
+// Description says what an input is, for people.
+type Description struct {
+	Path  string
+	Table string      // samples, summaries or models
+	Facts [][2]string // name and value
+}
+
+// Describe says what each input is, from its run.json or footer.
+func (j *Job) Describe() ([]Description, error) {
+	quiet := *j
+	quiet.Log = Log{}
+	w, err := quiet.open()
+	if err != nil {
+		return nil, err
+	}
+	defer w.close()
+	var all []Description
+	for _, in := range w.inputs {
+		d := Description{Path: in.path, Table: in.table}
+		if in.rows > 0 {
+			d.add("holds", "%s of %s", units.Count(in.rows, "row"), in.table)
+		}
+		for _, from := range in.origin.Inputs {
+			d.add("made from", "%s (sha256 %.12s)", from.Name, from.SHA256)
+		}
+		for _, name := range slices.Sorted(maps.Keys(in.origin.Options)) {
+			d.add(name, "%s", in.origin.Options[name])
+		}
+		if in.manifest != nil {
+			d.addRun(in.manifest)
+		}
+		all = append(all, d)
+	}
+	return all, nil
+}
+
+func (d *Description) add(name, format string, args ...any) {
+	if value := fmt.Sprintf(format, args...); value != "" {
+		d.Facts = append(d.Facts, [2]string{name, value})
+	}
+}
+
+func (d *Description) addRun(m *store.Manifest) {
+	d.add("status", "%s", describeStatus(m))
+	if m.Synthetic {
+		d.add("synthetic", "invented by pongfit synth, not measured")
+	}
+	d.add("run", "%s", m.RunID)
+	d.add("cluster", "%s", m.Cluster)
+	d.add("night", "%s", m.Night)
+	d.add("command", "%s", strings.Join(m.Command, " "))
+	var p struct {
+		MPI       struct{ Version, Library string }
+		Placement []struct{ Host string }
+		Switches  map[string][]int64 `json:"protocol_switches_bytes"`
+	}
+	if json.Unmarshal(m.Provenance, &p) == nil && p.Placement != nil {
+		hosts := map[string]bool{}
+		for _, place := range p.Placement {
+			hosts[place.Host] = true
+		}
+		version, _, _ := strings.Cut(p.MPI.Version, ",")
+		d.add("MPI", "%s (%s)", version, p.MPI.Library)
+		d.add("placement", "%s on %s", units.Count(len(p.Placement), "rank"), units.Count(len(hosts), "host"))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(p.Switches)) {
+		d.add("switches", "%s: at %s bytes", strings.ReplaceAll(kind, "_", " "), strings.Trim(fmt.Sprint(p.Switches[kind]), "[]"))
+	}
+	for _, s := range m.Sources {
+		d.add("source", "%s: %s", s.File, cmp.Or(strings.Join(s.Rules, "; "), s.Format))
+	}
+	for _, warning := range m.Warnings {
+		d.add("warning", "%s", warning)
+	}
+}

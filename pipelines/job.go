@@ -1,0 +1,100 @@
+// Package pipelines runs pongfit's stages on files.
+//
+// A [Job] names inputs of any earlier stage: benchmark logs, run folders,
+// samples, summaries or models. Asked for a later product, it runs the stages
+// in between. [Collect] and [Synth] make run folders.
+package pipelines
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/transform"
+)
+
+// Job is some inputs and the options of the stages. Zero values are the defaults.
+// The same inputs and options give the same bytes, whatever Workers is.
+type Job struct {
+	Inputs []string
+	Pair   string // only this pair: two hosts or host:rank, with a comma between
+
+	Ingest ingest.Options
+	Rule   transform.Rule
+	Models []string
+	Fit    models.Options
+
+	Workers int // all cores by default
+	Log     Log
+}
+
+// Level says how much a notice matters.
+type Level int
+
+// The levels.
+const (
+	Info    Level = iota // how the work was done
+	Warning              // the result is whole, but there is a doubt about it
+	Partial              // something was left out of the result
+)
+
+// Log hears what a stage has to say beside its result. Its functions may be nil.
+type Log struct {
+	Notice   func(Level, string)
+	Progress func(stage string, done, total int64)
+}
+
+func (l Log) say(level Level, format string, args ...any) {
+	if l.Notice != nil {
+		l.Notice(level, fmt.Sprintf(format, args...))
+	}
+}
+
+func (l Log) progress(stage string, done, total int64) {
+	if l.Progress != nil {
+		l.Progress(stage, done, total)
+	}
+}
+
+// tally gathers like notices, so that a fault in every pair makes a few lines and not thousands.
+type tally struct {
+	first []string
+	count int
+}
+
+func (t *tally) add(format string, args ...any) {
+	if t.count++; t.count <= 5 {
+		t.first = append(t.first, fmt.Sprintf(format, args...))
+	}
+}
+
+func (t *tally) report(log Log, level Level) {
+	for _, text := range t.first {
+		log.say(level, "%s", text)
+	}
+	if more := t.count - len(t.first); more > 0 {
+		log.say(level, "and %d more like these", more)
+	}
+}
+
+// ErrLocked means that another process is writing the same run.
+var ErrLocked = store.ErrLocked
+
+// Version returns the version of this module in the running program.
+func Version() string {
+	const module = "github.com/pongfit/pongfit"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module && m.Version != "" && m.Version != "(devel)" {
+				return m.Version
+			}
+		}
+	}
+	return "devel"
+}
+
+func (j *Job) workers() int { return cmp.Or(max(j.Workers, 0), runtime.GOMAXPROCS(0)) }

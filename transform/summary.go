@@ -1,0 +1,56 @@
+package transform
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/table"
+)
+
+// Summarise describes a series under an outlier rule. The order of the samples
+// makes no difference, to the last bit. Without a valid sample every time is NaN.
+func Summarise(s *table.Series, rule Rule) table.Summary {
+	sum := table.Summary{Key: s.Key}
+	var small [256]float64
+	all := small[:0]
+	var first int64
+	for i, t := range s.Times {
+		if s.Valid(i) {
+			all = append(all, t)
+		} else if s.StatusAt(i) != table.Warmup {
+			sum.NInvalid++
+		}
+		if start := s.StartAt(i); start != 0 && (first == 0 || start < first) {
+			first = start
+		}
+	}
+	if first != 0 {
+		sum.MeasuredAt = time.UnixMicro(first / 1000).UTC()
+	}
+	slices.Sort(all)
+
+	sum.N = int64(len(all))
+	sum.Min, sum.Max = stats.Quantile(all, 0), stats.Quantile(all, 1)
+	sum.P05, sum.P25 = stats.Quantile(all, 0.05), stats.Quantile(all, 0.25)
+	sum.Median, sum.P75 = stats.Quantile(all, 0.5), stats.Quantile(all, 0.75)
+	sum.P95, sum.P99 = stats.Quantile(all, 0.95), stats.Quantile(all, 0.99)
+	sum.Mean, sum.Stddev = stats.MeanStddev(all)
+
+	sum.FenceLo, sum.FenceHi = rule.fences(all)
+	kept := all
+	if !math.IsNaN(sum.FenceLo) {
+		for sum.IsOutlier(kept[0]) {
+			kept = kept[1:]
+		}
+		for sum.IsOutlier(kept[len(kept)-1]) {
+			kept = kept[:len(kept)-1]
+		}
+	}
+	sum.NOutliers = int64(len(all) - len(kept))
+	sum.Time, sum.KeptMin = stats.Quantile(kept, 0.5), stats.Quantile(kept, 0)
+	sum.CILo, sum.CIHi = stats.MedianInterval(kept)
+	sum.KeptMean, sum.KeptStddev = stats.MeanStddev(kept)
+	return sum
+}
