@@ -92,6 +92,7 @@ type fitPlot struct {
 	Lines                      [][]dot
 	Breakpoints                []float64
 	Measured, Outliers, Errors []dot
+	Times                      axis
 	ErrorRange                 float64 // percent
 }
 
@@ -123,7 +124,24 @@ func plotFit(src Source, chosen *fit, o *Options) ([]File, error) {
 	if err := p.addOutliers(src, isChosen, summaries); err != nil {
 		return nil, err
 	}
+	p.Times = timeAxis(slices.Concat(p.Measured, p.Outliers, slices.Concat(p.Lines...)))
 	return []File{gnuplotFile("fit.gp.tmpl", p)}, nil
+}
+
+// timeAxis returns a log axis with room for the dots. gnuplot's own choice fails where they are all alike.
+func timeAxis(dots []dot) axis {
+	a := axis{Lo: math.Inf(1)}
+	for _, d := range dots {
+		if d.Y > 0 {
+			a.Lo, a.Hi = min(a.Lo, d.Y/1.5), max(a.Hi, d.Y*1.5)
+		}
+	}
+	if a.Hi == 0 {
+		return axis{Lo: 1e-7, Hi: 1e-3}
+	}
+	// Less than a decade might hold no tick.
+	pad := math.Sqrt(max(12*a.Lo/a.Hi, 1))
+	return axis{Lo: a.Lo / pad, Hi: a.Hi * pad}
 }
 
 // curveLines returns a line of points for each segment, so that no stroke joins the two sides of a jump.
@@ -187,7 +205,7 @@ func (p *fitPlot) addOutliers(src Source, isChosen func(*table.Key) bool, summar
 		}
 	})
 	for _, s := range summaries {
-		times := append(beyond[s.SizeBytes.N], s.Min, s.Max)
+		times := append([]float64{s.Min, s.Max}, beyond[s.SizeBytes.N]...)
 		slices.Sort(times)
 		times = slices.DeleteFunc(slices.Compact(times), func(t float64) bool { return !(t > 0) || !s.IsOutlier(t) })
 		for i := len(times) - 1; i >= 0; i -= 1 + len(times)/mostOutliers {

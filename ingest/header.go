@@ -61,8 +61,8 @@ var (
 func readHeading(name string) heading {
 	h := heading{name: name}
 	words := nameWords.FindAllString(strings.ToLower(camelCase.ReplaceAllString(name, "$1 $2")), -1)
-	has := func(any ...string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(any, w) })
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
 	}
 	var sizeUnit, timeUnit string
 	for _, w := range words {

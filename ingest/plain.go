@@ -115,13 +115,14 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 			}
 		default:
 			var err error
-			if t, err = openTable(r, line, delimiter, headings); errors.Is(err, errBare) {
+			switch t, err = openTable(r, line, delimiter, headings); {
+			case errors.Is(err, errBare):
 				bare = cmp.Or(bare, r.Errorf("%w", err))
-			} else if err != nil {
+			case err != nil:
 				return r.Errorf("%w", err)
-			} else if t != nil {
+			case t != nil:
 				r.Unscan()
-			} else {
+			default:
 				r.aside(line)
 			}
 		}

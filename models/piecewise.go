@@ -58,8 +58,7 @@ func (f *segmenter) fit(points []point) Curve {
 	}
 	f.fitLines()
 	for i := 1; i < len(f.curve); i++ {
-		first := f.starts[i]
-		f.curve[i].From = breakpoint(points[first-1].size, points[first].size, f.curve[i-1], f.curve[i])
+		f.curve[i].From = breakpoint(points, f.starts[i], f.curve[i-1], f.curve[i])
 	}
 	return f.curve
 }
@@ -103,9 +102,11 @@ func (f *segmenter) fitLines() {
 		end := f.starts[i+1]
 		m := sumMoments(f.points[first:end], f.weights[first:end])
 		s := m.segment()
-		if end-first == 1 && outgrowsLines(f.points, first) {
-			s.Slope = m.y / m.x
-			s.Intercept = s.Slope * envelope
+		switch lo, hi := f.points[first].size, f.points[end-1].size; {
+		case lo == hi && outgrowsLines(f.points, first):
+			s = Segment{Intercept: m.y / m.x * envelope, Slope: m.y / m.x}
+		case hi-lo < lo/50 && first > 0 && end < len(f.points):
+			s = Segment{Intercept: m.y} // so narrow that its slope would be noise
 		}
 		for j, p := range f.points[first:end] {
 			f.residuals[first+j] = 1 - (s.Intercept+s.Slope*float64(p.size))/p.time
@@ -131,13 +132,15 @@ func (f *segmenter) huber(k float64) {
 	}
 }
 
-// breakpoint places a change of segment between two measured sizes: where the
+// breakpoint places a change of segment in the gap below point i: where the
 // lines cross, if they do. A jump could lie anywhere in the gap, so it is put
-// on the upper size if that is a power of two, as most limits are, and otherwise halfway.
-func breakpoint(below, above int64, left, right Segment) int64 {
+// on the upper size if that is a power of two, as most limits are. Otherwise,
+// and for the gradual change as a cache overflows, it is put halfway.
+func breakpoint(points []point, i int, left, right Segment) int64 {
+	below, above := points[i-1].size, points[i].size
 	at := (right.Intercept - left.Intercept) / (left.Slope - right.Slope)
 	if crosses := at > float64(below) && at < float64(above); !crosses {
-		if bits.OnesCount64(uint64(above)) == 1 {
+		if gradual := above > 1<<18 && outgrowsLines(points, i); !gradual && bits.OnesCount64(uint64(above)) == 1 {
 			return above
 		}
 		at = math.Sqrt(float64(below) * float64(above))
@@ -152,7 +155,8 @@ func (f *segmenter) addParams(m *table.Model, c Curve) {
 	scatter := func(first, end int) float64 {
 		var squares, inside float64
 		for i := first; i < end; i++ {
-			squares += math.Pow(f.weights[i]*f.residuals[i], 2)
+			psi := f.weights[i] * f.residuals[i]
+			squares += psi * psi
 			inside += math.Floor(f.weights[i])
 		}
 		return squares / math.Pow(max(inside, 1)/float64(end-first), 2)

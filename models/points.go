@@ -112,7 +112,7 @@ func isSwitch(points []point, i int) bool {
 		return false
 	}
 	a, b := points[i-1], points[i]
-	dense := i > 1 && points[i-2].size == a.size-1 || i+1 < len(points) && points[i+1].size == b.size+1
+	dense := i > 3 && points[i-4].size == a.size-3 || i+3 < len(points) && points[i+3].size == b.size+3
 	if b.size-a.size != 1 || a.size < 4 || dense {
 		return false
 	}

@@ -56,7 +56,7 @@ func (a *app) printSummaries(s *style, produce func(func(*table.Summary) error) 
 // plusMinus prints an interval's wider side as a share of its value, or a dash without one.
 func plusMinus(value, lo, hi float64) string {
 	if share := max(hi-value, value-lo) / value; value > 0 && share >= 0 {
-		if share > 9.99 {
+		if share > 1 {
 			return "wide"
 		}
 		return "±" + units.Percent(share)

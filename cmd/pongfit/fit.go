@@ -78,7 +78,7 @@ func addLines(t *aligned, m *table.Model) {
 			m.Name, sizeRange(p), units.Seconds(p.Value), plusMinus(p.Value, p.CILo, p.CIHi),
 			units.Rate(1 / slope.Value), plusMinus(slope.Value, slope.CILo, slope.CIHi), strconv.FormatInt(p.NPoints.N, 10),
 		}, whole...)...)
-		whole = nil
+		whole = []string{"", ""}
 	}
 }
 

@@ -72,9 +72,10 @@ func (a *app) printOverview(job *pipelines.Job) error {
 			return nil
 		}
 		key := table.Key{Op: s.Op, Metric: s.Metric, Variant: s.Variant, SizeBytes: s.SizeBytes, RunID: "between nodes"}
-		if s.SrcHost == "" {
+		switch s.SrcHost {
+		case "":
 			key.RunID = "unknown hosts"
-		} else if s.SrcHost == s.DstHost {
+		case s.DstHost:
 			key.RunID = "within a node"
 		}
 		row := byKey[key]

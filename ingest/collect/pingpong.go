@@ -15,7 +15,7 @@ const (
 	usualReps = 60 // before the interval is believed: three visits
 
 	batchTime  = 50 * time.Millisecond // the most one visit should take
-	warmupTime = 5 * time.Millisecond  // and its warm-up
+	warmupTime = 2 * time.Millisecond  // and its warm-up
 )
 
 func preparePingPong(o *Options) error {

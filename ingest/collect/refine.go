@@ -101,7 +101,7 @@ func (p *pinger) compare(sizes []int64) ([]float64, error) {
 			if turn > 0 && p.tally(sizes[i]).each > batchTime {
 				continue
 			}
-			batch, err := p.visit(sizes[i], reps)
+			batch, err := p.visit(sizes[i], p.tally(sizes[i]).affordable(time.Millisecond, 2, reps))
 			if err != nil {
 				return nil, err
 			}

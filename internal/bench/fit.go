@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/testkit"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/pipelines"
+	"github.com/pongfit/pongfit/table"
+)
+
+// bestPeer is the least median error, in percent, that regression2.py, pycewise, pwlf
+// or ruptures reached on each split. They are not run here: the splits are fixed, and so are their errors.
+var bestPeer = map[string]float64{"pingpong": 0.85, "graphene": 3.58}
+
+// heldOut fits four fifths of the sizes of other people's measurements, and predicts the rest.
+func heldOut(b *bench) {
+	corpus, ok := testkit.CorpusFolder()
+	if !ok {
+		panic(skip("a corpus of other people's measurements (PONGFIT_CORPUS)"))
+	}
+	for _, name := range []string{"pingpong", "graphene", "taurus"} {
+		read := func(part string) (all []table.Summary) {
+			job := pipelines.Job{Inputs: []string{filepath.Join(corpus, "fit", name+"."+part+".csv")}}
+			check(job.EachSummary(func(s *table.Summary) error {
+				all = append(all, *s)
+				return nil
+			}))
+			return all
+		}
+		train := read("train")
+		var m table.Model
+		var took []float64
+		for range 11 {
+			start := time.Now()
+			m = must(models.Fit([]string{"piecewise"}, train, models.Options{}))[0]
+			took = append(took, time.Since(start).Seconds()*1e3)
+		}
+		curve := must(models.CurveOf(&m))
+		var errs []float64
+		for _, s := range read("test") {
+			errs = append(errs, math.Abs(off(curve.Time(s.SizeBytes.N), s.Time)))
+		}
+		slices.Sort(errs)
+		const line = "%-8s %4d sizes: median error %.2f%%, 95th percentile %.1f%%, %d segments, %.0f ms; "
+		figures := []any{name, len(train), stats.Median(errs), stats.Quantile(errs, 0.95), len(curve), stats.Median(took)}
+		if best, compared := bestPeer[name]; compared {
+			b.target(stats.Median(errs) < best && len(curve) <= 16 && stats.Median(took) < 50, line+"target under %.2f%% and 50 ms", append(figures, best)...)
+		} else {
+			b.target(m.Warning != "", line+"too noisy, so it must warn: %s", append(figures, cmp.Or(m.Warning, "it did not"))...)
+		}
+	}
+}
+
+// memory cleans and fits a night of 256 nodes: 32,640 pairs, 24 sizes, 100 repetitions.
+func memory(b *bench) {
+	run, summaries := b.fresh(), b.fresh()
+	b.run(b.pongfit, "synth", "--nodes", "256", "-o", run)
+	clean := b.measure(b.pongfit, "clean", run, "-o", summaries)
+	b.target(clean.peak < 512e6, "clean of 78 million samples: %.0f MB at most, %.1f s; target under 512 MB", clean.peak/1e6, clean.wall.Seconds())
+	check(os.RemoveAll(run))
+	fit := b.measure(b.pongfit, "fit", summaries, "-o", b.fresh())
+	note("fit of its 32,640 pairs: %.0f MB at most, %.1f s", fit.peak/1e6, fit.wall.Seconds())
+}
