@@ -64,6 +64,22 @@ func (f *segmenter) split() {
 	if n <= len(f.points) {
 		f.polish()
 	}
+	f.anchorTail()
+}
+
+// anchorTail gives the largest size a segment of its own where the time per byte
+// is still rising there. A line through the sizes before it would overstate the
+// bandwidth, and the last line is the one that extrapolates.
+func (f *segmenter) anchorTail() {
+	n, k := len(f.points), len(f.starts)-1
+	first := f.starts[k-1]
+	if f.minPoints != 0 || k == f.most || n-first < 2 || !outgrowsLines(f.points, n-1) || !outgrowsLines(f.points, n-2) {
+		return
+	}
+	m := sumMoments(f.points[first:], f.weights[first:])
+	if relativeError(Curve{m.segment()}, f.points[n-1]) > f.noise {
+		f.starts = slices.Insert(f.starts, k, n-1)
+	}
 }
 
 func (f *segmenter) isFixed(i int) bool {

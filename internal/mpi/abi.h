@@ -12,7 +12,7 @@
 /* X(MPI name, Open MPI's value, MPICH's value) */
 #define PF_CONSTANTS(X)         \
     X(STATUS_IGNORE, 0, 1)      \
-    X(THREAD_FUNNELED, 1, 1)
+    X(THREAD_SINGLE, 0, 0)
 
 /* X(MPI name, parameters). Handle stands for every kind of handle, which is a
  * pointer in Open MPI and an int in MPICH. */

@@ -58,10 +58,12 @@ const char *pf_load(const char *name) {
     return library == NULL ? dlerror() : bind_symbols();
 }
 
+/* Only one thread ever calls MPI. Asking for more than THREAD_SINGLE would make Open MPI take its
+ * locks, which adds a third to a small message in shared memory, and ordinary programs do not pay that. */
 int pf_init(int *rank, int *size) {
     int provided;
     save_signals();
-    int code = mpi.Init_thread(NULL, NULL, (int)mpi.THREAD_FUNNELED, &provided);
+    int code = mpi.Init_thread(NULL, NULL, (int)mpi.THREAD_SINGLE, &provided);
     restore_signals();
     TRY(code);
     TRY(mpi.Comm_set_errhandler(mpi.COMM_WORLD, mpi.ERRORS_RETURN));
