@@ -79,6 +79,15 @@ func TestWhatIsUnclearIsAsked(t *testing.T) {
 	}
 }
 
+func TestAFaultyFirstRowIsReported(t *testing.T) {
+	for _, first := range []string{"1,n/a", "1,#DIV/0!", "1,about 2", "one,2"} {
+		rows, result, err := readAll("size,time_us\n"+first+"\n8,1.5\n", Options{})
+		if err != nil || brief(rows) != "8:1.5" || result.NSkipped != 1 {
+			t.Errorf("%s: %s, %v, %v", first, brief(rows), result.Skipped, err)
+		}
+	}
+}
+
 const osuTable = "# OSU MPI Latency Test v5.8\n# Size          Latency (us)\n0   1.50\n8   1.75\n64  112.25\n"
 
 func TestACutNumberIsNotASmallerOne(t *testing.T) {

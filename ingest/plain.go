@@ -87,7 +87,7 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 	)
 	for r.err == nil && r.Scan() {
 		line := r.Text()
-		trimmed := strings.Trim(line, " \t,;|\"-:=+")
+		trimmed := strings.Trim(line, " \t,;|\"-:=+`")
 		if t != nil && trimmed != "" && trimmed[0] != '#' {
 			if cells = splitCells(cells, line, t.delimiter); t.hasNumber(cells) {
 				if !row(t, cells) {
@@ -165,7 +165,11 @@ func openTable(r *reader, line string, delimiter byte, headings []heading) (*pla
 		t.delimiter, cells = d, splitCells(nil, line, d)
 		return t.isRow(cells)
 	}) {
-		return nil, nil
+		// Under a header, a faulty first row is a row like any other, and is reported.
+		t.delimiter, cells = delimiter, splitCells(nil, line, cmp.Or(delimiter, spaces))
+		if headings == nil || len(cells) != len(headings) || len(cells) < len(roles) || !slices.ContainsFunc(cells, startsLikeNumber) {
+			return nil, nil
+		}
 	}
 	if !named {
 		return nil, errBare

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/width"
 )
 
 // MaxLine is the longest line read, in bytes.
@@ -85,7 +86,7 @@ func (s *Scanner) Scan() bool {
 			if !utf8.ValidString(s.text) {
 				s.text, _ = charmap.Windows1252.NewDecoder().String(s.text) // every byte decodes
 			}
-			s.text = invisible.Replace(s.text)
+			s.text = invisible.Replace(width.Fold.String(s.text))
 			break
 		}
 	}
