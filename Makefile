@@ -26,9 +26,7 @@ bench:
 # Runs every fuzz target for FUZZTIME.
 FUZZTIME ?= 30s
 fuzz:
-	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
-	  echo "$$name"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) | tail -n 20 | grep -v '^fuzz: ' | tee /dev/stderr | grep -q '^ok' || exit 1; \
-	done
+	@scripts/fuzz $(FUZZTIME)
 
 clean:
 	rm -rf bin
