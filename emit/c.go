@@ -2,25 +2,35 @@ package emit
 
 import "slices"
 
+// cCurve is a fit's place in the table of segments.
+type cCurve struct {
+	*fit
+	First int
+}
+
 func emitC(src Source, o *Options) ([]File, error) {
-	n, err := networkOf(src, o)
+	n, err := classifiedNetwork(src, o)
 	if err != nil {
 		return nil, err
 	}
-	type entry struct {
-		*fit
-		First int // of its segments
-	}
-	var pairs []entry
+	var curves []cCurve
 	segments := 0
-	for _, f := range n.Fits {
-		pairs, segments = append(pairs, entry{f, segments}), segments+len(f.Curve)
+	for _, f := range slices.Concat(n.Fits, n.Classes) {
+		if f == nil {
+			f = &fit{} // a class that was not measured has no segments
+		}
+		curves, segments = append(curves, cCurve{f, segments}), segments+len(f.Curve)
+	}
+	var groups [][]int // by level, then node
+	for level := 1; level < len(n.Classes); level++ {
+		_, of := n.Tree.Groups(level)
+		groups = append(groups, of)
 	}
 	r := routeOf(n.Chosen.Curve, o)
 	ladder := factorsOf(n.Chosen.Curve, r, 0)
 	slices.Reverse(ladder)
 	return []File{fromTemplate("", "model.c.tmpl", map[string]any{
-		"Account": account(src, n.Chosen), "Expression": expression(n.Chosen.Curve),
-		"Route": r, "Ladder": ladder, "Nodes": n.Nodes, "Pairs": pairs,
+		"Account": account(src, n.Chosen), "Expression": expression(n.Chosen.Curve), "Route": r, "Ladder": ladder,
+		"Nodes": n.Nodes, "Curves": curves, "Pairs": curves[:len(n.Fits)], "Classes": curves[len(n.Fits):], "Groups": groups,
 	})}, nil
 }

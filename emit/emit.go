@@ -19,6 +19,8 @@ import (
 type Source interface {
 	// Models returns the named models, or without names those that suit the data. They are in table order.
 	Models(names ...string) ([]table.Model, error)
+	// Topology returns the hierarchy of each night, or why there is none.
+	Topology() ([]table.Membership, error)
 	// Summaries and Samples call each with what the input holds of one subject; that may be nothing.
 	Summaries(of func(*table.Key) bool, each func(*table.Summary)) error
 	Samples(of func(*table.Key) bool, each func(*table.Series)) error
@@ -37,30 +39,40 @@ type Options struct {
 	LinkLatency   float64 // seconds
 	LinkBandwidth float64 // bytes per second
 
+	PerPair bool // every pair's own model, even where classes would keep the output small
+	Binary  bool // a Boost archive that is not text
+	Digits  int  // decimals of a PLogP table; 7 by default
+
 	Name string       // of the output, without folder and extension
 	Warn func(string) // told what the output leaves out or approximates
 }
 
 // File is one file of an output.
 type File struct {
-	Name  string // within the output's folder; empty for the output itself
+	Name  string // within the output's folder; or else what follows the output's name, if anything
 	Write func(io.Writer) error
 }
 
 // Format is one kind of output.
 type Format struct {
 	Name, About string
-	Folder      bool // its output is a folder of files
+	Folder      bool     // its output is a folder of files
+	Takes       []string // the options that are for it, by their flags
 
 	files func(src Source, o *Options) ([]File, error)
 }
 
 // Formats lists the outputs.
 func Formats() []Format {
+	network := []string{"pair", "per-pair", "links", "link-latency", "link-bandwidth"}
 	return []Format{
-		{Name: "c", About: "a C99 file: SimGrid's factor functions, and time by pair and size", files: emitC},
-		{Name: "gnuplot", About: "a script that draws one pair's measurements, fit and residuals", files: emitGnuplot},
-		{Name: "simgrid", About: "a folder with platform.xml and hostfile for smpirun", Folder: true, files: emitSimGrid},
+		{"c", "a C99 file: SimGrid's factor functions, and time by pair and size", false, network, emitC},
+		{"gnuplot", "a script that draws one pair's measurements and model", false, []string{"pair"}, emitGnuplot},
+		{"simgrid", "a folder with platform.xml and hostfile for smpirun", true, network, emitSimGrid},
+		{"boost", "PLogP models as a Boost archive: all pairs, or with --pair one alone", false, []string{"pair", "binary"}, emitBoost},
+		{"plogp-table", "PLogP models as CPM's text table", false, []string{"pair", "digits"}, emitPLogPTable},
+		{"loggopsim", "one pair's LogGP model as LogGOPSim's flags", false, []string{"pair"}, emitLogGOPSim},
+		{"dot", "the cluster's hierarchy for Graphviz", false, nil, emitDot},
 	}
 }
 
@@ -76,6 +88,9 @@ func (f Format) Files(src Source, o Options) ([]File, error) {
 func (o *Options) Check() error {
 	if o.Links < 0 || !(o.LinkLatency >= 0 && o.LinkBandwidth >= 0) || math.IsInf(o.LinkLatency+o.LinkBandwidth, 0) {
 		return errors.New("--links, --link-latency and --link-bandwidth must be positive")
+	}
+	if o.Digits < 0 || o.Digits > mostDigits {
+		return fmt.Errorf("--digits must be from 1 to %d", mostDigits)
 	}
 	return nil
 }
@@ -112,6 +127,14 @@ func modelsOfOneKind(src Source, o *Options) ([]table.Model, error) {
 	}
 	best := slices.MinFunc(all, func(a, b table.Model) int { return preference(&a) - preference(&b) }).Name
 	return slices.DeleteFunc(all, func(m table.Model) bool { return m.Name != best }), nil
+}
+
+// modelsNamed returns the fits of the one model that an output can hold.
+func modelsNamed(src Source, name string, o *Options) ([]table.Model, error) {
+	if o.Model != "" && o.Model != name {
+		return nil, fmt.Errorf("this output holds %s models, not %s; leave --model out", name, o.Model)
+	}
+	return src.Models(name)
 }
 
 func preference(m *table.Model) int {

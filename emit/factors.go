@@ -38,9 +38,38 @@ type factor struct {
 	Latency, Bandwidth float64
 }
 
+// positive returns c with only lines that positive factors can give. An interpolated model has others, which
+// fall or are steeper than their size allows; each of those becomes a few steps that meet it in their middles.
+func positive(c models.Curve, envelope float64) (out models.Curve) {
+	const steps = 8
+	for i, s := range c {
+		if s.Slope >= 0 && s.Intercept >= envelope*s.Slope*(1-1e-9) {
+			out = append(out, s)
+			continue
+		}
+		end := 8 * max(s.From, 1)
+		if i+1 < len(c) {
+			end = c[i+1].From
+		}
+		n := min(steps, end-s.From)
+		for k := range n {
+			from, to := s.From+(end-s.From)*k/n, s.From+(end-s.From)*(k+1)/n-1
+			middle := float64(from+to) / 2
+			step := models.Segment{From: from, Intercept: s.Intercept + s.Slope*middle}
+			if s.Slope > 0 && middle+envelope > 0 {
+				step.Slope = step.Intercept / (middle + envelope)
+				step.Intercept = step.Slope * envelope
+			}
+			out = append(out, step)
+		}
+	}
+	return out
+}
+
 // factorsOf returns the factors with which a route takes a curve's times, in a
 // simulator that adds envelope bytes to each message.
 func factorsOf(c models.Curve, r route, envelope float64) []factor {
+	c = positive(c, envelope)
 	factors := make([]factor, len(c))
 	for i, s := range c {
 		factors[i] = factor{s.From, max(s.Intercept-envelope*s.Slope, 0) / r.Latency(), min(1/(max(s.Slope, 0)*r.Bandwidth), maxFactor)}

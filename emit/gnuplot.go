@@ -79,6 +79,12 @@ func emitGnuplot(src Source, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	switch chosen.Name {
+	case "plogp":
+		return plotPLogP(src, chosen, o), nil
+	case "loggp":
+		return plotLogGP(src, chosen, o), nil
+	}
 	return plotFit(src, chosen, o)
 }
 

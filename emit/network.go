@@ -3,157 +3,131 @@ package emit
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
+	"strconv"
 
 	"github.com/pongfit/pongfit/internal/schema"
-	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/table"
 )
 
-// fit is a pair's model and its time by size.
-type fit struct {
-	*table.Model
-	Curve    models.Curve
-	From, To int // nodes of the network
-}
-
 // network is one model for each pair of nodes. A node is a host, or a
 // host:rank where hosts alone would not tell the pairs apart.
 type network struct {
-	Nodes  []string
-	Fits   []*fit // by From, then To
-	Chosen *fit
+	Nodes    []string
+	Numbered bool   // the input names no hosts, and Nodes are host0, host1, ...
+	Fits     []*fit // by From, then To
+	Chosen   *fit
+
+	// Where the hierarchy is known, the tree of Nodes, and by level from 0 the fit of each class that has one.
+	Tree    *topology.Tree
+	Classes []*fit
 }
 
-// pairFits returns the fitted pairs among all, and the one that the options choose.
-func pairFits(all []table.Model, o *Options) (fits []*fit, chosen *fit, err error) {
-	var failure error
-	for i := range all {
-		c, err := models.CurveOf(&all[i])
-		switch {
-		case err == nil:
-			fits = append(fits, &fit{Model: &all[i], Curve: c})
-		case all[i].Status != table.Failed:
-			return nil, nil, err
-		case o.Pair == "" || all[i].IsPair(o.Pair):
-			failure = cmp.Or(failure, err)
-		}
-	}
-	candidates := fits
-	if o.Pair != "" {
-		candidates = slices.DeleteFunc(slices.Clone(fits), func(f *fit) bool { return !f.IsPair(o.Pair) })
-	}
-	if len(candidates) == 0 {
-		var some []table.Key
-		for _, m := range all[:min(len(all), 10)] {
-			some = append(some, m.Key)
-		}
-		return nil, nil, cmp.Or(failure, schema.NoSuchPair(o.Pair, some))
-	}
-	candidates = prefer(candidates, func(f *fit) bool { return f.Op == table.OpPingPong })
-	candidates = prefer(candidates, func(f *fit) bool { return f.Variant == "" })
-	candidates = prefer(candidates, func(f *fit) bool { return f.SrcHost != "" })
-	candidates = prefer(candidates, func(f *fit) bool { return f.SrcHost != f.DstHost })
-	candidates = prefer(candidates, func(f *fit) bool { return f.Label() == o.Pair })
-	chosen = typical(latest(candidates))
-	if chosen.Warning != "" {
-		o.warn("%s: %s", chosen.Label(), chosen.Warning)
-	}
-	return fits, chosen, nil
-}
+// mostPerPair is the most nodes for which an output has every pair's own model, unless asked.
+const mostPerPair = 32
 
-// prefer returns the fits that are good, or all if none is.
-func prefer(fits []*fit, good func(*fit) bool) []*fit {
-	if !slices.ContainsFunc(fits, good) {
-		return fits
-	}
-	return slices.DeleteFunc(slices.Clone(fits), func(f *fit) bool { return !good(f) })
-}
-
-// latest keeps each pair's last fit in table order: its newest night, run and attempt.
-func latest(fits []*fit) []*fit {
-	last := map[string]*fit{}
-	for _, f := range fits {
-		last[f.Label()] = f
-	}
-	return slices.DeleteFunc(slices.Clone(fits), func(f *fit) bool { return last[f.Label()] != f })
-}
-
-// probeSizes spans the sizes that a fit was made from, a doubling at a time.
-func probeSizes(m *table.Model) []int64 {
-	hi := cmp.Or(m.MaxSize.N, 1<<20)
-	var sizes []int64
-	for size := m.MinSize.N; size < hi; size = max(2*size, 1) {
-		sizes = append(sizes, size)
-	}
-	return append(sizes, hi)
-}
-
-// typical returns the fit that lies closest to the median of all, over all sizes.
-func typical(fits []*fit) *fit {
-	distance, logs := make([]float64, len(fits)), make([]float64, len(fits))
-	for _, size := range probeSizes(fits[0].Model) {
-		for i, f := range fits {
-			logs[i] = math.Log(max(f.Curve.Time(size), 1e-12))
-		}
-		median := stats.Median(logs)
-		for i := range fits {
-			distance[i] += math.Abs(logs[i] - median)
-		}
-	}
-	return fits[slices.Index(distance, slices.Min(distance))]
-}
-
-func networkOf(src Source, o *Options) (*network, error) {
-	all, err := modelsOfOneKind(src, o)
-	if err != nil {
-		return nil, err
-	}
+// networkOf returns the pairs that were measured in the same way as the chosen one.
+func networkOf(all []table.Model, o *Options) (*network, error) {
 	fits, chosen, err := pairFits(all, o)
 	if err != nil {
 		return nil, err
 	}
-	if chosen.Metric != table.MetricHalfRTT {
-		return nil, errors.New("the input has no ping-pong, and only a ping-pong gives a pair's one-way time; measure one with collect pingpong")
+	if chosen.Metric != table.MetricHalfRTT && chosen.Op != table.OpPLogP {
+		return nil, errors.New("the input has no pair's one-way time; measure it with collect pingpong or collect plogp")
 	}
-	fits = slices.DeleteFunc(fits, func(f *fit) bool {
-		return f.Op != chosen.Op || f.Metric != chosen.Metric || f.Variant != chosen.Variant
-	})
+	fits = slices.DeleteFunc(fits, func(f *fit) bool { return !isLike(f.Model, chosen.Model) })
 	total := len(fits)
-	fits = slices.DeleteFunc(latest(fits), func(f *fit) bool { return f != chosen && (f.SrcHost == "" || chosen.SrcHost == "") })
-
-	n := &network{Chosen: chosen}
-	n.place(fits)
+	isNamed := func(f *fit) bool { return f.Src() != table.End{} }
+	fits = slices.DeleteFunc(latest(fits), func(f *fit) bool {
+		return f != chosen && (!isNamed(f) || !isNamed(chosen) || (f.SrcHost == "") != (chosen.SrcHost == ""))
+	})
+	n := &network{Chosen: chosen, Numbered: chosen.SrcHost == ""}
+	n.place(fits, nil)
 	if left := total - len(n.Fits); left > 0 {
 		o.warn("%s left out: each pair of hosts has one model, from its latest run, and tables without hosts make no network", units.Count(left, "model"))
 	}
 	return n, nil
 }
 
-// place names the nodes, and keeps one fit for each two of them.
-func (n *network) place(fits []*fit) {
-	oneHost := !slices.ContainsFunc(fits, func(f *fit) bool { return f.SrcHost != n.Chosen.SrcHost || f.DstHost != f.SrcHost })
+func isLike(a, b *table.Model) bool {
+	return a.Op == b.Op && a.Metric == b.Metric && a.Variant == b.Variant
+}
+
+// classifiedNetwork returns the network with its classes. In a large one they replace all pairs but the chosen.
+func classifiedNetwork(src Source, o *Options) (*network, error) {
+	all, err := modelsOfOneKind(src, o)
+	if err != nil {
+		return nil, err
+	}
+	n, err := networkOf(all, o)
+	if err != nil {
+		return nil, err
+	}
+	rows, _ := src.Topology() // without one, the pairs are all there is
+	rows = slices.DeleteFunc(rows, func(r table.Membership) bool { return r.Cluster != n.Chosen.Cluster || r.Night != n.Chosen.Night })
+	tree, ok := topology.FromRows(rows)
+	if !ok || len(tree.Hosts) < 2 || slices.ContainsFunc(n.Nodes, func(name string) bool { _, has := tree.Index(name); return !has }) {
+		return n, nil
+	}
+	n.Tree, n.Classes = tree, classFits(all, n.Chosen.Model, tree)
+	if len(tree.Hosts) > mostPerPair && !o.PerPair {
+		n.Fits = nil
+	}
+	n.place(n.Fits, tree.Hosts)
+	return n, nil
+}
+
+// classFits returns by level the fits of the classes, of the same night and kind as like.
+func classFits(all []table.Model, like *table.Model, tree *topology.Tree) []*fit {
+	fits := make([]*fit, len(tree.Levels)+1)
+	for level := range fits {
+		i := slices.IndexFunc(all, func(m table.Model) bool {
+			return m.Class == topology.Class(level) && m.Cluster == like.Cluster && m.Night == like.Night && isLike(&m, like)
+		})
+		if i < 0 {
+			continue
+		}
+		if c, err := models.CurveOf(&all[i]); err == nil {
+			fits[level] = &fit{Model: &all[i], Curve: c}
+		}
+	}
+	return fits
+}
+
+// place names the nodes, which include any given, and keeps one fit for each two of them.
+func (n *network) place(fits []*fit, nodes []string) {
+	oneHost := nodes == nil && !slices.ContainsFunc(fits, func(f *fit) bool { return f.SrcHost != n.Chosen.SrcHost || f.DstHost != f.SrcHost })
+	numbered := func(rank int64) string { return "host" + strconv.FormatInt(rank, 10) }
 	names := func(f *fit) [2]string {
 		switch {
-		case f.SrcHost == "":
-			return [2]string{"host0", "host1"}
+		case n.Numbered && !f.DstRank.Known:
+			return [2]string{numbered(0), numbered(1)}
+		case n.Numbered:
+			return [2]string{numbered(f.SrcRank.N), numbered(f.DstRank.N)}
 		case oneHost:
 			return [2]string{f.Src().String(), f.Dst().String()}
 		}
 		return [2]string{f.SrcHost, f.DstHost}
 	}
-	byNames, index := map[[2]string]*fit{}, map[string]int{}
+	byNames, index, highest := map[[2]string]*fit{}, map[string]int{}, int64(0)
+	for _, name := range nodes {
+		index[name] = 0
+	}
 	for _, f := range append([]*fit{n.Chosen}, fits...) {
 		if ends := names(f); byNames[ends] == nil {
 			byNames[ends], index[ends[0]], index[ends[1]] = f, 0, 0
 		}
+		highest = max(highest, f.SrcRank.N, f.DstRank.N)
 	}
-	n.Nodes = slices.SortedFunc(maps.Keys(index), schema.CompareNames)
+	// A number is a place in a list, which a missing one must not shift.
+	for rank := int64(0); n.Numbered && rank < min(highest, mostListed); rank++ {
+		index[numbered(rank)] = 0
+	}
+	n.Nodes, n.Fits = slices.SortedFunc(maps.Keys(index), schema.CompareNames), nil
 	for i, name := range n.Nodes {
 		index[name] = i
 	}
@@ -164,41 +138,12 @@ func (n *network) place(fits []*fit) {
 	slices.SortFunc(n.Fits, func(a, b *fit) int { return cmp.Or(a.From-b.From, a.To-b.To) })
 }
 
-// account says how an output was made, and how good the chosen fit is.
-func account(src Source, chosen *fit) []string {
-	m := chosen.Model
-	lines := append(src.Origin(), "Model: "+m.Name, "Pair: "+m.Label())
-	if m.Source == "synth" {
-		lines = append(lines, "SYNTHETIC: made from invented samples, not from measurements")
-	}
-	if m.Night != "" {
-		lines = append(lines, "Night: "+m.Night)
-	}
-	if m.MaxSize.Known {
-		lines = append(lines, fmt.Sprintf("Sizes measured: %d to %d bytes; beyond them the model extrapolates", m.MinSize.N, m.MaxSize.N))
-	}
-	if m.NOutliers.Known {
-		lines = append(lines, fmt.Sprintf("Outliers: %d", m.NOutliers.N))
-	}
-	if !math.IsNaN(m.RelErr) {
-		lines = append(lines, "Median error at held-out sizes: "+units.Percent(m.RelErr))
-	}
-	if m.Warning != "" {
-		lines = append(lines, "Warning: "+m.Warning)
-	}
-	return lines
-}
-
-// expression returns a curve as a gnuplot function of x.
-func expression(c models.Curve) string {
-	var s string
-	for i := len(c) - 1; i >= 0; i-- {
-		if i > 0 {
-			s += fmt.Sprintf("x >= %s ? ", number(float64(c[i].From)))
-		}
-		if s += number(c[i].Intercept) + " + " + number(c[i].Slope) + "*x"; i > 0 {
-			s += " : "
+// between returns the fit of two nodes, in that order if there is one and else in the other; or nil.
+func (n *network) between(a, b int) *fit {
+	for _, ends := range [][2]int{{a, b}, {b, a}} {
+		if i, ok := slices.BinarySearchFunc(n.Fits, ends, func(f *fit, e [2]int) int { return cmp.Or(f.From-e[0], f.To-e[1]) }); ok {
+			return n.Fits[i]
 		}
 	}
-	return s
+	return nil
 }

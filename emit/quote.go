@@ -20,6 +20,8 @@ var quoting = template.FuncMap{
 	"cComment":   cComment,
 	"gpString":   gnuplotString,
 	"gpComment":  gnuplotComment,
+	"dotLines":   dotLines,
+	"hasBars":    func(style string) bool { return strings.HasPrefix(style, "yerror") },
 	"xml":        xmlText,
 	"xmlComment": xmlComment,
 }
@@ -77,6 +79,16 @@ func gnuplotString(s string) string {
 
 func gnuplotComment(s string) string {
 	return endsLine(strings.NewReplacer("`", "'", "@", " at ").Replace(text.Printable(s)))
+}
+
+// dotLines returns a label of left-aligned lines, in which Graphviz finds no escape or entity but ours.
+func dotLines(lines []string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
+	var quoted []string // joined by +, since one string may hold only 16 KiB
+	for _, line := range lines {
+		quoted = append(quoted, `"`+escape.Replace(text.Printable(line))+`\l"`)
+	}
+	return strings.Join(quoted, " + ")
 }
 
 func xmlText(s string) string {

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/models"
 )
 
 // envelope is the header that SMPI adds to each message before it looks a factor up.
@@ -22,7 +24,12 @@ type platform struct {
 	Account              []string
 	Latencies, Bandwidth string // the factor tables
 	Hosts                []simHost
-	Links                []simLink
+	Links                []simLink // each of one pair
+
+	// In a tree.
+	Routers  []string
+	Edges    []simEdge
+	Loopback *simLink
 }
 
 type simHost struct {
@@ -37,7 +44,7 @@ type simLink struct {
 }
 
 func emitSimGrid(src Source, o *Options) ([]File, error) {
-	n, err := networkOf(src, o)
+	n, err := classifiedNetwork(src, o)
 	if err != nil {
 		return nil, err
 	}
@@ -48,10 +55,18 @@ func emitSimGrid(src Source, o *Options) ([]File, error) {
 	p.Bandwidth = factorTable(factors, func(f factor) float64 { return f.Bandwidth })
 	sim := simulation{n.Chosen, r, factors}
 	if worst := sim.worstError(); worst > 1e-3 {
-		o.warn("SimGrid cannot take less than a message's %d-byte envelope needs, and is up to %s off for %s; the piecewise model is exact",
-			envelope, units.Percent(worst), n.Chosen.Label())
+		o.warn("SimGrid's factors cannot follow a time that falls with size or rises faster than it, and are up to %s off for %s; the piecewise model is exact",
+			units.Percent(worst), n.Chosen.Label())
 	}
-	p.connect(n, sim, o)
+	if n.Tree == nil && len(n.Nodes) > mostPerPair && !o.PerPair {
+		o.warn("too few pairs were measured to tell near from far, so all are like the typical one; supply the tree with --topology")
+		n.Tree, n.Classes = topology.Flat(n.Nodes), []*fit{nil, typical(prefer(n.Fits, func(f *fit) bool { return f.From != f.To }))}
+	}
+	if len(n.Nodes) > mostPerPair && !o.PerPair {
+		p.connectTree(n, sim, o)
+	} else {
+		p.connect(n, sim, o)
+	}
 
 	// The chosen pair comes first, so that it is ranks 0 and 1.
 	order := []string{p.Hosts[n.Chosen.From].ID, p.Hosts[n.Chosen.To].ID}
@@ -117,8 +132,9 @@ func (s simulation) parts(size int64) (latency, transfer float64) {
 
 func (s simulation) worstError() (worst float64) {
 	for _, f := range s.factors {
-		latency, transfer := s.parts(f.From)
-		worst = max(worst, math.Abs((latency+transfer)/s.chosen.Curve.Time(f.From)-1))
+		if latency, transfer := s.parts(f.From); s.chosen.Curve.Time(f.From) > 0 {
+			worst = max(worst, math.Abs((latency+transfer)/s.chosen.Curve.Time(f.From)-1))
+		}
 	}
 	return worst
 }
@@ -130,7 +146,7 @@ func (s simulation) scales(f *fit) (latency, transfer, typicalError float64) {
 		return 1, 1, 0
 	}
 	var rows [][]float64
-	for _, size := range probeSizes(f.Model) {
+	for _, size := range models.Span(f.Model) {
 		l, t := s.parts(size)
 		if want := f.Curve.Time(size); want > 0 {
 			rows = append(rows, []float64{l / want, t / want})
@@ -147,7 +163,11 @@ func (s simulation) scales(f *fit) (latency, transfer, typicalError float64) {
 	return x[0], max(x[1], 1e-3), stats.Median(errs)
 }
 
-// connect gives every two hosts a link of their own.
+func otherPairs(what string, worst float64) string {
+	return "Other " + what + " differ by their links alone; the worst is off by " + units.Percent(worst) + " at its median size"
+}
+
+// connect gives every two hosts a link of their own: for a pair that was not measured, that of its class.
 func (p *platform) connect(n *network, sim simulation, o *Options) {
 	measured := map[[2]int]bool{}
 	for _, f := range n.Fits {
@@ -166,12 +186,19 @@ func (p *platform) connect(n *network, sim simulation, o *Options) {
 		worst = max(worst, add(f.From, f.To, f))
 	}
 	if len(n.Fits) > 1 {
-		p.Account = append(p.Account, "Other pairs differ by their links alone; the worst is off by "+units.Percent(worst)+" at its median size")
+		p.Account = append(p.Account, otherPairs("pairs", worst))
 	}
 	stand, missing := typical(prefer(n.Fits, func(f *fit) bool { return f.From != f.To })), 0
 	for a := range n.Nodes {
+		if n.Tree != nil && n.Classes[0] != nil && !measured[[2]int{a, a}] {
+			add(a, a, n.Classes[0])
+		}
 		for b := a + 1; b < len(n.Nodes); b++ {
-			if !measured[[2]int{a, b}] && !measured[[2]int{b, a}] {
+			switch {
+			case measured[[2]int{a, b}] || measured[[2]int{b, a}]:
+			case n.Tree != nil && n.Classes[n.Tree.Level(a, b)] != nil:
+				add(a, b, n.Classes[n.Tree.Level(a, b)])
+			default:
 				add(a, b, stand)
 				missing++
 			}

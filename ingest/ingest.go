@@ -64,7 +64,7 @@ func Formats() []string {
 	for _, f := range formats() {
 		names = append(names, f.name)
 	}
-	return append(names, plainFormat)
+	return append(names, plainFormat, archiveFormat, tableFormat)
 }
 
 // Check reports what is wrong with the options, in the words of their flags.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/pongfit/pongfit/internal/plogp"
 	"github.com/pongfit/pongfit/internal/testkit"
 	"github.com/pongfit/pongfit/table"
 )
@@ -151,4 +152,19 @@ func FuzzPlain(f *testing.F) {
 
 func FuzzBareColumns(f *testing.F) {
 	fuzzFormat(f, Options{Columns: []string{"src", "dst", "size", "-", "time"}, TimeUnit: "us"}, "a b 8 0 1.5\n", "a,b,8,,1.5\n")
+}
+
+func FuzzPLogPTable(f *testing.F) {
+	f.Add("\n#0-2\n"+tableTitle+": x\n# Latency = 0.0000100\n1 0 1e-6 0 -nan 2e-6 0 0 3e-6\n1 8 1e-6 0 0 2e-6 0 0 4e-6\n", "a\nb:1\nc\n")
+	f.Fuzz(func(t *testing.T, content, hosts string) {
+		models, _, err := ReadModels("f", "id", strings.NewReader(content), []byte(hosts), Options{Format: tableFormat})
+		if err == nil && len(models) == 0 {
+			t.Fatal("no models and no error")
+		}
+		for _, m := range models {
+			if _, err := plogp.FromParams(m.Params); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
 }

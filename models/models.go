@@ -17,6 +17,8 @@ type Options struct {
 	MaxError float64
 	// MinPoints is the fewest sizes in a segment (classic 30, piecewise 2).
 	MinPoints int
+	// Confidence is the level of PLogP's intervals (0.95).
+	Confidence float64
 }
 
 // kind is one sort of model.
@@ -31,6 +33,8 @@ type kind struct {
 
 var kinds = []kind{
 	{name: "piecewise", byDefault: true, fit: bySize(fitPiecewise), curve: lineCurve},
+	{name: "plogp", byDefault: true, fit: fitPLogP, curve: plogpCurve},
+	{name: "loggp", byDefault: true, fit: fitLogGP, curve: logGPCurve},
 	{name: "hockney", fit: bySize(fitHockney), curve: lineCurve},
 	{name: "classic", fit: bySize(fitClassic), curve: lineCurve},
 }

@@ -17,6 +17,7 @@ type point struct {
 	lo, hi float64 // the time's interval, or NaN
 	kept   int64   // samples behind it
 	index  int     // of its summary
+	held   bool    // a probe showed that it is the first size to wait for its receive
 }
 
 // pointsOf returns the summaries that have a size and a positive time, by size.
@@ -24,7 +25,7 @@ func pointsOf(summaries []table.Summary) []point {
 	points := make([]point, 0, len(summaries))
 	for i := range summaries {
 		if s := &summaries[i]; s.SizeBytes.Known && s.Time > 0 && !math.IsInf(s.Time, 0) {
-			points = append(points, point{s.SizeBytes.N, s.Time, s.CILo, s.CIHi, s.N - s.NOutliers, i})
+			points = append(points, point{s.SizeBytes.N, s.Time, s.CILo, s.CIHi, s.N - s.NOutliers, i, false})
 		}
 	}
 	return points
@@ -35,22 +36,38 @@ func pointsOf(summaries []table.Summary) []point {
 func bySize(fit func(m *table.Model, points []point, o Options)) func([]table.Summary, Options) []table.Model {
 	return func(subject []table.Summary, o Options) []table.Model {
 		var fitted []table.Model
-		for len(subject) > 0 {
-			key, n := sizeless(subject[0].Key), 1
-			for n < len(subject) && sizeless(subject[n].Key) == key {
-				n++
-			}
-			if subject[n-1].SizeBytes.Known && isTimeBySize(&key) {
-				m := newModel(key)
-				if points := pointsOf(subject[:n]); describePoints(&m, subject[:n], points) {
+		for _, s := range stretches(subject, sizeless) {
+			if s.summaries[len(s.summaries)-1].SizeBytes.Known && isTimeBySize(&s.key) {
+				m := newModel(s.key)
+				points, limit := pointsOf(s.summaries), probedLimit(subject, s.key.Variant)
+				for i := range points {
+					points[i].held = limit.lo.Known && limit.hi == table.Some(points[i].size)
+				}
+				if describePoints(&m, s.summaries, points) {
 					fit(&m, points, o)
 				}
 				fitted = append(fitted, m)
 			}
-			subject = subject[n:]
 		}
 		return fitted
 	}
+}
+
+// stretch is neighbouring summaries, and the part of the key that they share.
+type stretch struct {
+	key       table.Key
+	summaries []table.Summary
+}
+
+func stretches(summaries []table.Summary, shared func(table.Key) table.Key) (all []stretch) {
+	for len(summaries) > 0 {
+		key, n := shared(summaries[0].Key), 1
+		for n < len(summaries) && shared(summaries[n].Key) == key {
+			n++
+		}
+		all, summaries = append(all, stretch{key, summaries[:n]}), summaries[n:]
+	}
+	return all
 }
 
 func sizeless(k table.Key) table.Key {
@@ -59,7 +76,7 @@ func sizeless(k table.Key) table.Key {
 }
 
 // isTimeBySize reports whether a line in size is the model of what key measured.
-func isTimeBySize(key *table.Key) bool { return key.Op != table.OpBisect }
+func isTimeBySize(key *table.Key) bool { return key.Op != table.OpBisect && key.Op != table.OpPLogP }
 
 // describePoints records what m is fitted to, and reports whether that is enough for a line.
 func describePoints(m *table.Model, summaries []table.Summary, points []point) bool {
@@ -106,7 +123,7 @@ func spikes(points []point) []bool {
 
 // isSwitch reports whether a protocol switch was measured just below point i:
 // the point before is one byte away, as only a bisection leaves it, and their
-// times are apart by more than their intervals and by more than 5%.
+// times are apart by more than their intervals and by more than 5%, or a probe found the eager limit there.
 func isSwitch(points []point, i int) bool {
 	if i < 1 || i >= len(points) {
 		return false
@@ -116,7 +133,7 @@ func isSwitch(points []point, i int) bool {
 	if b.size-a.size != 1 || a.size < 4 || dense {
 		return false
 	}
-	return (a.hi < b.lo || b.hi < a.lo) && relativeJump(a, b) > 0.05
+	return b.held || (a.hi < b.lo || b.hi < a.lo) && relativeJump(a, b) > 0.05
 }
 
 func relativeJump(a, b point) float64 { return math.Abs(b.time-a.time) / min(a.time, b.time) }

@@ -2,11 +2,11 @@ package pipelines
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -30,15 +30,7 @@ func (j *Job) Clean(to Cleaned) error {
 		return err
 	}
 	defer w.close()
-	err = w.requireOnly("clean", store.Samples)
-	for _, path := range []string{to.Summaries, to.Samples} {
-		if err == nil && path != "" {
-			err = w.checkOutput(path)
-		}
-	}
-	if err == nil && to.Samples != "" && filepath.Clean(to.Samples) == filepath.Clean(to.Summaries) {
-		err = fmt.Errorf("%s is named for both summaries and samples; choose two files", to.Samples)
-	}
+	err = cmp.Or(w.requireOnly("clean", store.Samples), w.checkOutputs(to.Summaries, to.Samples))
 	if err == nil {
 		err = w.summarise()
 	}

@@ -15,7 +15,7 @@ import (
 // Description says what an input is, for people.
 type Description struct {
 	Path  string
-	Table string      // samples, summaries or models
+	Table string      // samples, summaries, models or topology
 	Facts [][2]string // name and value
 }
 
@@ -31,6 +31,9 @@ func (j *Job) Describe() ([]Description, error) {
 	var all []Description
 	for _, in := range w.inputs {
 		d := Description{Path: in.path, Table: in.table}
+		if in.table == importedModels {
+			d.Table = store.Models
+		}
 		if in.rows > 0 {
 			d.add("holds", "%s of %s", units.Count(in.rows, "row"), in.table)
 		}

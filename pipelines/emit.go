@@ -35,8 +35,11 @@ func (j *Job) Emit(format emit.Format, o emit.Options, path string, stdout io.Wr
 		return err
 	}
 	if path == "" {
-		if format.Folder || len(files) > 1 {
-			return fmt.Errorf("%s writes more than one file; say where with -o", format.Name)
+		if format.Folder {
+			return fmt.Errorf("%s writes a folder; say where with -o", format.Name)
+		}
+		if len(files) > 1 {
+			j.Log.say(Info, "the list of hosts is written only with -o")
 		}
 		return files[0].Write(stdout)
 	}
@@ -46,7 +49,10 @@ func (j *Job) Emit(format emit.Format, o emit.Options, path string, stdout io.Wr
 		}
 	}
 	for _, f := range files {
-		target := filepath.Join(path, f.Name)
+		target := path + f.Name
+		if format.Folder {
+			target = filepath.Join(path, f.Name)
+		}
 		if err := w.checkOutput(target); err != nil {
 			return err
 		}
@@ -60,6 +66,9 @@ func (j *Job) Emit(format emit.Format, o emit.Options, path string, stdout io.Wr
 // fitOptions returns the options with which the job's models are, or were, fitted.
 func (w *work) fitOptions() models.Options {
 	o := w.Fit
+	if o.Confidence == 0 { // that of the collector
+		o.Confidence, _ = strconv.ParseFloat(cmp.Or(w.origin(store.Samples).Options["confidence"], "0"), 64)
+	}
 	for _, in := range w.holding(store.Models) {
 		// An option that is absent was at its default, which is zero.
 		o.MaxError, _ = strconv.ParseFloat(cmp.Or(in.origin.Options["max-error"], "0"), 64)
@@ -78,6 +87,15 @@ func (s source) Models(names ...string) ([]table.Model, error) {
 		return nil
 	})
 	return all, err
+}
+
+func (s source) Topology() ([]table.Membership, error) {
+	if s.w.hierarchies == nil && len(s.w.holding(store.Topology)) < len(s.w.inputs) {
+		if err := s.w.eachModel(s.w.Models, false, func(*table.Model) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	return s.w.memberships()
 }
 
 func (s source) Summaries(of func(*table.Key) bool, each func(*table.Summary)) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -14,41 +13,63 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
-// WriteModels fits the job's models and writes them as a Parquet file. A pair
-// that cannot be fitted is a row with a status; if none can, the old file stays.
-func (j *Job) WriteModels(path string) error {
-	w, err := j.open()
-	if err != nil {
-		return err
-	}
-	defer w.close()
-	if err := cmp.Or(w.requireOnly("fit", store.Samples, store.Summaries), w.checkOutput(path)); err != nil {
-		return err
-	}
-	return store.WriteModels(path, w.origin(store.Models), func(write func(*table.Model) error) error {
-		return w.eachModel(j.Models, true, write)
-	})
+// Fitted says where WriteModels puts its results. It needs at least one of them.
+type Fitted struct {
+	Models   string // a Parquet file of the models of pairs and of classes
+	Topology string // a Parquet file of the hierarchy
 }
 
-// EachModel calls each with the models among the inputs or, if there are none, with those fitted to them.
-func (j *Job) EachModel(each func(*table.Model) error) error {
+// WriteModels fits the job's models and writes them. A pair that cannot be
+// fitted is a row with a status; if none can, the old file stays.
+func (j *Job) WriteModels(to Fitted) error {
 	w, err := j.open()
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	return w.eachModel(j.Models, true, each)
+	if err := w.checkOutputs(to.Models, to.Topology); err != nil {
+		return err
+	}
+	if to.Models == "" {
+		err = w.eachModel(j.Models, false, func(*table.Model) error { return nil })
+	} else if err = w.requireOnly("fit", store.Samples, store.Summaries, importedModels, store.Topology); err == nil {
+		err = store.WriteModels(to.Models, w.origin(store.Models), func(write func(*table.Model) error) error {
+			return w.eachModel(j.Models, true, write)
+		})
+	}
+	if err != nil || to.Topology == "" {
+		return err
+	}
+	return w.writeTopology(to.Topology)
+}
+
+// EachModel calls each with the models among the inputs or, if there are none, with those fitted
+// to them: the pairs', and after each night its classes'. With onlyClasses it gives just the latter.
+func (j *Job) EachModel(onlyClasses bool, each func(*table.Model) error) error {
+	w, err := j.open()
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	given := 0
+	err = w.eachModel(j.Models, !onlyClasses, func(m *table.Model) error {
+		if onlyClasses && m.Class == "" {
+			return nil
+		}
+		given++
+		return each(m)
+	})
+	if err == nil && given == 0 {
+		return fmt.Errorf("%s has no classes, which take two pairs or more, and half of all pairs or --topology", w.inputs[0].path)
+	}
+	return err
 }
 
 // eachModel gives the named models in table order. It says which failed, and if asked also which are in doubt.
 func (w *work) eachModel(names []string, withDoubts bool, each func(*table.Model) error) error {
 	var failed, doubts tally
 	fitted := 0
-	source := w.fitModels
-	if len(w.holding(store.Models)) > 0 {
-		source = w.readModels
-	}
-	err := source(names, func(m *table.Model) error {
+	err := w.allModels(names, func(m *table.Model) error {
 		if m.Status == table.Failed {
 			failed.add("%s: %s was not fitted: %s", m.Label(), m.Name, m.Warning)
 		} else if fitted++; m.Warning != "" && withDoubts {
@@ -80,9 +101,10 @@ func (w *work) fitModels(names []string, each func(*table.Model) error) error {
 		err    error
 	}
 	var done int64
+	options := w.fitOptions()
 	return inOrder(w.workers(), w.eachSubjects, func(subjects [][]table.Summary) (r result) {
 		for _, subject := range subjects {
-			fitted, err := models.Fit(names, subject, w.Fit)
+			fitted, err := models.Fit(names, subject, options)
 			r.models, r.read, r.err = append(r.models, fitted...), r.read+int64(len(subject)), cmp.Or(r.err, err)
 		}
 		return r
@@ -126,53 +148,11 @@ func (w *work) eachSubjects(each func([][]table.Summary) error) error {
 	return each(batch)
 }
 
-func (w *work) readModels(names []string, each func(*table.Model) error) error {
-	var all []table.Model
-	for _, in := range w.holding(store.Models) {
-		err := withFile(in.path, func(f *store.File) error {
-			found, err := f.ReadModels()
-			all = append(all, found...)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	var have []string
-	for i := range all {
-		if !slices.Contains(have, all[i].Name) {
-			have = append(have, all[i].Name)
-		}
-	}
-	for _, name := range names {
-		if !slices.Contains(have, name) {
-			return fmt.Errorf("%s has no %s model, only %s; make one with fit --model %s",
-				w.holding(store.Models)[0].path, name, strings.Join(have, " and "), name)
-		}
-	}
-	keep, missing := w.pairFilter()
-	all = slices.DeleteFunc(all, func(m table.Model) bool {
-		return len(names) > 0 && !slices.Contains(names, m.Name) || keep != nil && !keep(&m.Key)
-	})
-	slices.SortStableFunc(all, func(a, b table.Model) int {
-		x, y := schema.Subject(&a.Key), schema.Subject(&b.Key)
-		return schema.CompareKeys(&x, &y)
-	})
-	for i := range all {
-		if err := each(&all[i]); err != nil {
-			return err
-		}
-	}
-	return missing()
-}
-
-// Eval calls each with every fitted model's time at each size, and warns of sizes beyond those measured.
-func (j *Job) Eval(sizes []int64, each func(m *table.Model, size int64, seconds float64) error) error {
+// Eval calls each with every pair's time at each size, or with classes set every class's, and warns of sizes
+// beyond those measured. If the job names a pair that was not measured, its class answers for it.
+func (j *Job) Eval(sizes []int64, classes bool, each func(m *table.Model, size int64, seconds float64) error) error {
 	var beyond *table.Model
-	err := j.EachModel(func(m *table.Model) error {
-		if m.Status == table.Failed {
-			return nil
-		}
+	eval := func(m *table.Model) error {
 		curve, err := models.CurveOf(m)
 		for i := 0; err == nil && i < len(sizes); i++ {
 			if beyond == nil && m.MaxSize.Known && (sizes[i] < m.MinSize.N || sizes[i] > m.MaxSize.N) {
@@ -181,10 +161,41 @@ func (j *Job) Eval(sizes []int64, each func(m *table.Model, size int64, seconds 
 			err = each(m, sizes[i], curve.Time(sizes[i]))
 		}
 		return err
+	}
+	err := j.EachModel(classes, func(m *table.Model) error {
+		if m.Status == table.Failed || m.Class != "" && !classes {
+			return nil
+		}
+		return eval(m)
 	})
+	if errors.Is(err, schema.ErrNoSuchPair) {
+		for i, m := range j.classModels() {
+			if i == 0 {
+				j.Log.say(Warning, "%s was not measured; these are the times of its class, %s", j.Pair, m.Class)
+			}
+			if err = eval(&m); err != nil {
+				break
+			}
+		}
+	}
 	if err == nil && beyond != nil {
 		j.Log.say(Warning, "times beyond the sizes measured (%s to %s for %s) are extrapolated",
 			units.Size(beyond.MinSize.N), units.Size(beyond.MaxSize.N), beyond.Label())
 	}
 	return err
+}
+
+// classModels returns the models that stand for the job's pair, if the hierarchy has a place for it.
+func (j *Job) classModels() []table.Model {
+	all := *j
+	all.Pair, all.Log = "", Log{Progress: j.Log.Progress}
+	w, err := all.open()
+	if err != nil {
+		return nil
+	}
+	defer w.close()
+	if w.allModels(j.Models, func(*table.Model) error { return nil }) != nil {
+		return nil
+	}
+	return w.standIns(j.Pair)
 }

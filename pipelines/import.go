@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -38,8 +39,13 @@ func (j *Job) Import(dir string) error {
 	}
 
 	// The folder is made only once every input has been read without an error.
+	models, err := w.storedModels(nil)
+	if err != nil {
+		return err
+	}
 	var run *store.Run
-	err = w.series(selection{inputs: w.inputs, whole: true, stage: "importing"}, func(batch []table.Series) (err error) {
+	w.scattered = true // so that the first batch comes after the last line, and comes even if it is empty
+	err = w.series(selection{inputs: w.holding(store.Samples), whole: true, stage: "importing"}, func(batch []table.Series) (err error) {
 		if run == nil {
 			run, err = store.CreateRun(dir, store.Manifest{Kind: store.Imported, Version: Version(), Cluster: j.Ingest.Cluster, Night: j.Ingest.Night})
 			if err == nil && slices.ContainsFunc(w.inputs, func(in *input) bool { return w.isImported(in, &run.Manifest) }) {
@@ -53,6 +59,9 @@ func (j *Job) Import(dir string) error {
 	})
 	if run != nil {
 		defer run.Close()
+	}
+	if err == nil && models != nil {
+		err = run.AddModels(models)
 	}
 	for i := 0; err == nil && i < len(w.inputs); i++ {
 		err = w.keepSource(run, w.inputs[i])
@@ -81,15 +90,23 @@ func (w *work) isImported(in *input, m *store.Manifest) bool {
 // importID is the same for two imports that give the same samples: of one
 // content with the same options, and under the same name if that supplies hosts.
 func (w *work) importID(in *input) string {
-	identity := in.id.SHA256 + w.importFlags()
+	identity := in.id.SHA256 + w.importFlags() + string(in.hostList)
 	if pattern := w.Ingest.HostPattern; pattern != nil {
 		identity += pattern.FindString(in.id.Name)
 	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:16]
 }
 
+func (w *work) runID(in *input) string { return in.id.Name + "@" + w.importID(in)[:8] }
+
 func (w *work) keepSource(run *store.Run, in *input) error {
 	run.Warnings = slices.Concat(run.Warnings, in.result.Warnings, in.result.Skipped)
+	if in.hostList != nil {
+		list := store.Source{ID: w.importID(in), File: hostListOf(in.id.Name), SHA256: fmt.Sprintf("%x", sha256.Sum256(in.hostList)), Format: "hosts"}
+		if err := run.KeepSource(list, bytes.NewReader(in.hostList)); err != nil {
+			return err
+		}
+	}
 	return in.reopen(func(content io.ReadSeeker) error {
 		return run.KeepSource(store.Source{
 			ID: w.importID(in), File: in.id.Name, SHA256: in.id.SHA256, Format: in.result.Format, Options: w.importFlags(), Rules: in.result.Rules,
@@ -119,7 +136,7 @@ func (w *work) importFlags() string {
 	return strings.Join(flags, " ")
 }
 
-// readLog reads another program's output, and the first time says how that went.
+// readLog reads the samples in another program's output.
 func (w *work) readLog(in *input, each func([]table.Series) error) error {
 	var (
 		batch  []table.Series
@@ -127,7 +144,7 @@ func (w *work) readLog(in *input, each func([]table.Series) error) error {
 		rows   int
 	)
 	err := in.reopen(func(file io.ReadSeeker) (err error) {
-		result, err = ingest.Read(in.path, in.id.Name+"@"+w.importID(in)[:8], file, w.Ingest, func(s *table.Series) error {
+		result, err = ingest.Read(in.path, w.runID(in), file, w.Ingest, func(s *table.Series) error {
 			if n := len(batch); n == 0 || batch[n-1].Key != s.Key {
 				batch = append(batch, table.Series{Key: s.Key})
 			}
@@ -144,15 +161,16 @@ func (w *work) readLog(in *input, each func([]table.Series) error) error {
 	if err != nil {
 		return err
 	}
-	if in.result == nil {
-		in.result = &result
-		w.reportLog(in)
-	}
+	w.reportLog(in, result)
 	return each(batch)
 }
 
-func (w *work) reportLog(in *input) {
-	r := in.result
+// reportLog says how a file was read, the first time.
+func (w *work) reportLog(in *input, r ingest.Result) {
+	if in.result != nil {
+		return
+	}
+	in.result = &r
 	for _, rule := range r.Rules {
 		w.Log.say(Info, "%s: %s", in.path, rule)
 	}

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/pongfit/pongfit/ingest"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -24,6 +26,7 @@ type input struct {
 	origin   store.Origin    // of a Parquet file
 	manifest *store.Manifest // of a run
 	isLog    bool
+	hostList []byte         // beside a file of foreign models
 	result   *ingest.Result // of a log, once it has been read
 }
 
@@ -33,6 +36,9 @@ type work struct {
 	inputs    []*input
 	scattered bool          // some series comes in pieces that are not adjacent
 	summaries *store.Sorter // nil until they are asked for
+
+	supplied    *topology.Tree // by the user, now or in an earlier stage
+	hierarchies []*hierarchy   // by night, once the models have been through
 }
 
 // open looks at the inputs. Close the work after use.
@@ -43,7 +49,7 @@ func (j *Job) open() (*work, error) {
 	w := &work{Job: j}
 	seen := map[string]string{}
 	for _, path := range j.Inputs {
-		in, err := openInput(path)
+		in, err := openInput(path, j.Ingest)
 		if err != nil {
 			return nil, err
 		}
@@ -60,14 +66,14 @@ func (j *Job) open() (*work, error) {
 		if m := in.manifest; m != nil && m.Status != store.Complete {
 			j.Log.say(Partial, "%s is %s", path, describeStatus(m))
 		}
-		w.inputs, w.scattered = append(w.inputs, in), w.scattered || in.isLog
+		w.inputs, w.scattered = append(w.inputs, in), w.scattered || in.isLog && in.table == store.Samples
 	}
 	for _, in := range w.inputs {
 		if run := w.runHolding(in.path); run != nil && !in.isLog && in.table == store.Samples && run.listsPart(in.path) {
 			return nil, fmt.Errorf("%s is a part of %s and would count twice; name only one of them", in.path, run.path)
 		}
 	}
-	return w, nil
+	return w, w.findTopology()
 }
 
 func (w *work) close() {
@@ -90,7 +96,7 @@ func describeStatus(m *store.Manifest) string {
 	return s
 }
 
-func openInput(path string) (*input, error) {
+func openInput(path string, o ingest.Options) (*input, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, store.ReadError(path, err)
@@ -108,8 +114,11 @@ func openInput(path string) (*input, error) {
 		return nil, err
 	}
 	isParquet, err := store.IsParquet(path)
-	if in.isLog = !isParquet; err != nil || in.isLog {
-		return in, err
+	if err != nil {
+		return nil, err
+	}
+	if in.isLog = !isParquet; in.isLog {
+		return in, in.openLog(o)
 	}
 	f, err := store.Open(path)
 	if err != nil {
@@ -123,6 +132,20 @@ func openInput(path string) (*input, error) {
 	return in, nil
 }
 
+func (in *input) openLog(o ingest.Options) error {
+	return in.reopen(func(file io.ReadSeeker) error {
+		head, err := io.ReadAll(io.LimitReader(file, 1<<13))
+		if err != nil {
+			return store.ReadError(in.path, err)
+		}
+		if !ingest.HoldsModels(head, o) {
+			return nil
+		}
+		in.table = importedModels
+		return in.readHostList()
+	})
+}
+
 func (in *input) openRun() (err error) {
 	if in.manifest, err = store.ReadManifest(in.path); err != nil {
 		return err
@@ -130,7 +153,13 @@ func (in *input) openRun() (err error) {
 	for _, p := range in.manifest.Parts {
 		in.rows += p.Rows
 	}
-	if in.id.SHA256 = in.manifest.Digest(); in.rows == 0 {
+	var p struct{ Settings struct{ Confidence float64 } }
+	if json.Unmarshal(in.manifest.Provenance, &p) == nil && p.Settings.Confidence != 0 {
+		in.origin.Options = map[string]string{"confidence": fmt.Sprint(p.Settings.Confidence)}
+	}
+	if in.id.SHA256 = in.manifest.Digest(); in.rows == 0 && in.manifest.Models != "" {
+		in.table = importedModels
+	} else if in.rows == 0 {
 		return fmt.Errorf("%s holds no samples (it is %s); measure again", in.path, describeStatus(in.manifest))
 	}
 	return nil
@@ -172,11 +201,25 @@ func (w *work) checkOutput(path string) error {
 	if err == nil && slices.ContainsFunc(w.inputs, func(in *input) bool { return os.SameFile(info, in.info) }) {
 		return fmt.Errorf("%s is both input and output; choose another output", path)
 	}
-	name := filepath.Base(path)
-	if isPart, _ := filepath.Match("part-*.parquet", name); (isPart || name == store.ManifestName) && store.IsRun(filepath.Dir(path)) {
+	if store.Owns(path) {
 		return fmt.Errorf("%s is a name that its run keeps for itself; choose another output", path)
 	}
 	return store.CheckWritable(path)
+}
+
+// checkOutputs checks those of two outputs that are named.
+func (w *work) checkOutputs(a, b string) error {
+	if a != "" && filepath.Clean(a) == filepath.Clean(b) {
+		return fmt.Errorf("%s is named for two outputs; choose two files", a)
+	}
+	for _, path := range []string{a, b} {
+		if path != "" {
+			if err := w.checkOutput(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // readSamples hands the input's samples to each, in batches that are its to keep.
@@ -223,7 +266,7 @@ func (in *input) reopen(use func(io.ReadSeeker) error) error {
 
 // origin records the inputs, and the options of the stages that lead from them to a table.
 func (w *work) origin(tableName string) store.Origin {
-	o := store.Origin{Options: map[string]string{}}
+	o := store.Origin{Options: map[string]string{}, Topology: w.supplied}
 	for _, in := range w.inputs {
 		o.Inputs = append(o.Inputs, in.id)
 		for name, value := range in.origin.Options {
@@ -240,7 +283,9 @@ func (w *work) origin(tableName string) store.Origin {
 		o.Options["pair"] = w.Pair
 	}
 	if tableName == store.Models {
-		for name, value := range map[string]any{"model": strings.Join(w.Models, ","), "max-error": w.Fit.MaxError, "min-points": w.Fit.MinPoints} {
+		for name, value := range map[string]any{
+			"model": strings.Join(w.Models, ","), "max-error": w.Fit.MaxError, "min-points": w.Fit.MinPoints, "confidence": w.Fit.Confidence,
+		} {
 			if text := fmt.Sprint(value); text != "" && text != "0" {
 				o.Options[name] = text
 			}

@@ -27,6 +27,8 @@ type Job struct {
 	Rule   transform.Rule
 	Models []string
 	Fit    models.Options
+	// Topology is Slurm's topology.conf or a topology table, in place of the hierarchy that the pairs show.
+	Topology string
 
 	Workers int // all cores by default
 	Log     Log

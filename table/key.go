@@ -46,9 +46,15 @@ type Key struct {
 // Values of Key.Op and Key.Metric.
 const (
 	OpPingPong = "pingpong" // with MetricHalfRTT, always one pair's one-way time
-	OpBisect   = "bisect"   // ping-pongs taken while searching for a protocol switch
+	OpBisect   = "bisect"   // probes taken while searching for a protocol switch
+	OpPLogP    = "plogp"
 
-	MetricHalfRTT = "half_rtt"
+	MetricHalfRTT       = "half_rtt"
+	MetricOS            = "os"             // a send call
+	MetricOR            = "or"             // the receive of a message that has arrived
+	MetricRTT           = "rtt"            // a message and an empty reply
+	MetricGap           = "gap"            // one message of a flood
+	MetricUnmatchedSend = "unmatched_send" // a send whose receive is held back; it times out unless it is eager
 )
 
 // IsNight reports whether s is a date as Key.Night holds it.
@@ -66,6 +72,8 @@ type End struct {
 // String returns host:rank, or as much of it as is known.
 func (e End) String() string {
 	switch {
+	case e.Rank.Known && e.Host == "":
+		return strconv.FormatInt(e.Rank.N, 10)
 	case e.Rank.Known:
 		return e.Host + ":" + strconv.FormatInt(e.Rank.N, 10)
 	case e.Host == "":
@@ -112,5 +120,5 @@ func (k *Key) IsPair(text string) bool {
 
 func (e End) is(name string) bool {
 	rank, isHost := strings.CutPrefix(name, e.Host)
-	return isHost && name != "" && (rank == "" || rank[0] == ':' && name == e.String())
+	return isHost && name != "" && (rank == "" || e.Rank.Known && name == e.String())
 }

@@ -1,5 +1,7 @@
 package table
 
+import "math"
+
 // Values of Model.Status.
 const (
 	Fitted = "ok"
@@ -19,6 +21,24 @@ type Model struct {
 	RelErr           float64 // median relative error at sizes held out of the fit
 	Status           string
 	Warning          string
+}
+
+// Label names the model's class or pair for people.
+func (m *Model) Label() string {
+	if m.Class != "" {
+		return "class " + m.Class
+	}
+	return m.Key.Label()
+}
+
+// Value returns the first parameter of a name, or NaN.
+func (m *Model) Value(name string) float64 {
+	for _, p := range m.Params {
+		if p.Name == name {
+			return p.Value
+		}
+	}
+	return math.NaN()
 }
 
 // Param is one fitted value, for sizes from SizeLo up to but excluding SizeHi.

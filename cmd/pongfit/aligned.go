@@ -31,6 +31,15 @@ func (t *aligned) add(key *table.Key, cells ...string) {
 	t.rows, t.owners = append(t.rows, cells), append(t.owners, len(t.keys)-1)
 }
 
+// addModel adds a row of a model. A class takes the place of a pair.
+func (t *aligned) addModel(m *table.Model, cells ...string) {
+	key := m.Key
+	if m.Class != "" && m.SrcHost == "" {
+		key.SrcHost = m.Label()
+	}
+	t.add(&key, cells...)
+}
+
 // telling returns the key's columns that the rows cannot be told apart without.
 func (t *aligned) telling() []schema.Column[table.Key] {
 	return slices.DeleteFunc(slices.Clone(schema.Key), func(c schema.Column[table.Key]) bool {

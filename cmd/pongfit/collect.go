@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) collectCommand() *cobra.Command {
-	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand())
+	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand(), a.plogpCommand())
 }
 
 // collector makes the verb of one collector. Its own flags come from addFlags,
@@ -46,11 +46,27 @@ func readLater(path string) collect.File {
 func addScheduleFlags(f *pflag.FlagSet, o *collect.Options) {
 	f.BoolVar(&o.Serial, "serial", false, "measure one pair at a time, instead of a round of disjoint pairs")
 	f.Func("pairs", "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)", func(path string) error {
-		if o.Pairs = (collect.File{}); path != "all" {
+		if o.Pairs, o.AllPairs = (collect.File{}), path == "all"; !o.AllPairs {
 			o.Pairs = readLater(path)
 		}
 		return nil
 	})
+	f.Func("topology", "Slurm's topology.conf `FILE`: record the tree, and without --pairs measure only a few pairs of each class", func(path string) error {
+		o.Topology = readLater(path)
+		return nil
+	})
+	countFlag(f, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
+}
+
+// addRefinedSizes adds --sizes and --refine, and returns the step that settles the latter's default.
+func addRefinedSizes(f *pflag.FlagSet, o *collect.Options, sizes, refine string) func() {
+	hasRange := sizesFlag(f, &o.Sizes, "message sizes (default "+sizes+")")
+	f.BoolVar(&o.Refine, "refine", false, refine+" (default on for a range of sizes, off for a list)")
+	return func() {
+		if !f.Changed("refine") {
+			o.Refine = o.Sizes == nil || *hasRange
+		}
+	}
 }
 
 func (a *app) pingPongCommand() *cobra.Command {
@@ -64,17 +80,36 @@ every two ranks are. Every repetition is kept, as half a round trip.`,
 		Example: `  mpirun --map-by ppr:1:node pongfit collect pingpong -o run
   mpirun -np 2 pongfit collect pingpong --sizes 8,1KiB,1MiB --reps 100 -o run`,
 	}, func(f *pflag.FlagSet, o *collect.Options) func() {
-		hasRange := sizesFlag(f, &o.Sizes, "message sizes (default 0:4MiB)")
-		f.BoolVar(&o.Refine, "refine", false, "find protocol switches to the byte (default on for a range of sizes, off for a list)")
+		finish := addRefinedSizes(f, o, "0:4MiB", "find protocol switches to the byte")
 		countFlag(f, &o.Reps, "reps", "exactly `N` repetitions a size (default: until one of the next three is reached)")
 		positiveFlag(f, &o.Precision, "precision", "half-width of the median's 95% interval, as a `FRACTION` of it (default 0.01)")
 		countFlag(f, &o.MaxReps, "max-reps", "at most `N` repetitions a size (default 1000)")
 		durationFlag(f, &o.SizeBudget, "size-budget", "at most about `D` on each size of a pair (default 250ms)")
 		addScheduleFlags(f, o)
-		return func() {
-			if !f.Changed("refine") {
-				o.Refine = o.Sizes == nil || *hasRange
-			}
-		}
+		return finish
+	})
+}
+
+func (a *app) plogpCommand() *cobra.Command {
+	return a.collector(&cobra.Command{
+		Use:   "plogp -o RUN",
+		Short: "Measure PLogP's overheads, gaps and round trips between every two nodes",
+		Example: `  mpirun --map-by ppr:1:node pongfit collect plogp -o run
+  pongfit emit boost run -o plogp.txt`,
+	}, func(f *pflag.FlagSet, o *collect.Options) func() {
+		finish := addRefinedSizes(f, o, "0:256KiB", "add sizes where the curves bend, and beyond the last while the gap per byte falls")
+		countFlag(f, &o.MaxSizes, "max-sizes", "at most `N` sizes a pair (default 100)")
+		positiveFlag(f, &o.MaxDiff, "max-diff", "add a size where one lies this `FRACTION` off its neighbours' line (default 0.1)")
+		countFlag(f, &o.Reps, "reps", "exactly `N` repetitions a size, in place of the stopping rule")
+		countFlag(f, &o.MinReps, "min-reps", "at least `N` repetitions a size (default 5)")
+		countFlag(f, &o.MaxReps, "max-reps", "at most `N`; twice that up to 64 KiB, and four times up to 1 KiB (default 100)")
+		levelFlag(f, &o.Confidence, "confidence `LEVEL` of the intervals (default 0.95)")
+		positiveFlag(f, &o.Precision, "eps", "stop when the interval's half-width is this `FRACTION` of the mean (default 0.025)")
+		durationFlag(f, &o.SizeBudget, "size-budget", "beyond --min-reps, at most about `D` on each size of a pair (default 200ms)")
+		choiceFlag(f, "gaps", "`HOW` to get g, by a flood at every size or from round trips", []string{"direct", "derived"},
+			func(s string) { o.DerivedGaps = s == "derived" })
+		f.BoolVar(&o.NonBlocking, "nonblocking", false, "use MPI_Isend and MPI_Irecv")
+		addScheduleFlags(f, o)
+		return finish
 	})
 }

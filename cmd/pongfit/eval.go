@@ -38,18 +38,19 @@ func (a *app) evalCommand() *cobra.Command {
 		Example: `  pongfit eval models.parquet --sizes 8,1KiB,1MiB --pair n1,n2`,
 	}
 	var sizes []int64
+	var classes bool
 	sizesFlag(cmd.Flags(), &sizes, "message sizes")
 	_ = cmd.MarkFlagRequired("sizes") // it was just added
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		if style.exact() {
 			return printExact(a.stdout, style, evalColumns(), func(each func(*evalRow) error) error {
-				return job.Eval(sizes, func(m *table.Model, size int64, t float64) error { return each(&evalRow{m, size, t}) })
+				return job.Eval(sizes, classes, func(m *table.Model, size int64, t float64) error { return each(&evalRow{m, size, t}) })
 			})
 		}
 		t := aligned{headings: []string{"model", "size", "time", "size/time"}}
-		err := job.Eval(sizes, func(m *table.Model, size int64, seconds float64) error {
-			t.add(&m.Key, m.Name, units.Size(size), units.Seconds(seconds), units.Rate(float64(size)/seconds))
+		err := job.Eval(sizes, classes, func(m *table.Model, size int64, seconds float64) error {
+			t.addModel(m, m.Name, units.Size(size), units.Seconds(seconds), units.Rate(float64(size)/seconds))
 			return nil
 		})
 		if err == nil {
@@ -57,6 +58,6 @@ func (a *app) evalCommand() *cobra.Command {
 		}
 		return err
 	})
-	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	addSelectionFlags(cmd, job, &classes)
 	return cmd
 }

@@ -74,7 +74,7 @@ func addImportFlags(f *pflag.FlagSet, o *ingest.Options) {
 }
 
 func addFitFlags(f *pflag.FlagSet, job *pipelines.Job) {
-	f.Func("model", "`MODELS` to use: "+strings.Join(models.Names(), ", ")+" (default piecewise)", func(s string) error {
+	f.Func("model", "`MODELS` to use: "+strings.Join(models.Names(), ", ")+" (default: those that suit the data)", func(s string) error {
 		for name := range strings.SplitSeq(s, ",") {
 			if !slices.Contains(models.Names(), name) {
 				return fmt.Errorf("there is no model %q; choose from %s", name, strings.Join(models.Names(), ", "))
@@ -88,6 +88,34 @@ func addFitFlags(f *pflag.FlagSet, job *pipelines.Job) {
 	positiveFlag(f, &job.Fit.MaxError, "max-error",
 		"relative error `E`: the most within a classic segment (default 0.15); for others, where a fit is called poor (default 0.05)")
 	countFlag(f, &job.Fit.MinPoints, "min-points", "at least `P` sizes in a segment (default 30 for classic, 2 for piecewise)")
+	levelFlag(f, &job.Fit.Confidence, "confidence `LEVEL` of PLogP's intervals (default the collector's, or 0.95)")
+	f.StringVar(&job.Topology, "topology", "", "take the hierarchy from `FILE`, Slurm's topology.conf or a topology table, instead of finding it")
+}
+
+func levelFlag(f *pflag.FlagSet, level *float64, usage string) {
+	f.Func("confidence", usage, func(s string) (err error) {
+		if *level, err = strconv.ParseFloat(s, 64); err != nil || !(*level > 0 && *level < 1) {
+			return errors.New("it must be between 0 and 1, such as 0.95")
+		}
+		return nil
+	})
+}
+
+// choiceFlag takes one of some words, of which the first is the default.
+func choiceFlag(f *pflag.FlagSet, name, usage string, choices []string, set func(string)) {
+	f.Func(name, usage+": "+strings.Join(choices, ", ")+" (default "+choices[0]+")", func(s string) error {
+		if !slices.Contains(choices, s) {
+			return errors.New("choose from " + strings.Join(choices, ", "))
+		}
+		set(s)
+		return nil
+	})
+}
+
+func addSelectionFlags(cmd *cobra.Command, job *pipelines.Job, classes *bool) {
+	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	cmd.Flags().BoolVar(classes, "classes", false, "only the models of the classes of pair")
+	cmd.MarkFlagsMutuallyExclusive("pair", "classes")
 }
 
 func addPairFlag(f *pflag.FlagSet, pair *string, usage string) {

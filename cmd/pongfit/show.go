@@ -24,6 +24,7 @@ size. Several pairs are shown together, by their median and their slowest; --pai
 shows one. With --csv or --json, only the rows are printed, all of them.`,
 	}
 	style := addStyleFlags(cmd)
+	var classes bool
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		described, err := job.Describe()
 		if err != nil {
@@ -34,15 +35,20 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 				a.printFacts(d)
 			}
 		}
+		holds := func(name string) bool {
+			return slices.ContainsFunc(described, func(d pipelines.Description) bool { return d.Table == name })
+		}
 		switch {
-		case job.Models != nil || slices.ContainsFunc(described, func(d pipelines.Description) bool { return d.Table == "models" }):
-			return a.printModels(style, job)
+		case job.Models != nil || classes || holds("models"):
+			return a.printModels(style, job, classes)
+		case holds("topology"):
+			return a.printTopology(style, job)
 		case style.exact() || job.Pair != "":
 			return a.printSummaries(style, job.EachSummary)
 		}
 		return a.printOverview(job)
 	})
-	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	addSelectionFlags(cmd, job, &classes)
 	return cmd
 }
 
@@ -52,6 +58,29 @@ func (a *app) printFacts(d pipelines.Description) {
 		fmt.Fprintf(a.stdout, "  %-10s %s\n", text.Printable(fact[0]), text.Printable(fact[1]))
 	}
 	fmt.Fprintln(a.stdout)
+}
+
+func (a *app) printTopology(s *style, job *pipelines.Job) error {
+	if s.exact() {
+		return printExact(a.stdout, s, schema.Topology, job.EachMembership)
+	}
+	var groups []table.Membership
+	hosts := map[table.Membership][]string{}
+	err := job.EachMembership(func(m *table.Membership) error {
+		group := *m
+		if group.Host = ""; hosts[group] == nil && m.Level > 0 {
+			groups = append(groups, group)
+		}
+		hosts[group] = append(hosts[group], m.Host)
+		return nil
+	})
+	slices.SortStableFunc(groups, func(a, b table.Membership) int { return int(a.Level - b.Level) })
+	t := aligned{headings: []string{"level", "hosts", ""}}
+	for _, g := range groups {
+		t.add(&table.Key{RunID: g.Group}, strconv.FormatInt(g.Level, 10), strconv.Itoa(len(hosts[g])), text.Few(hosts[g]))
+	}
+	t.print(a.stdout)
+	return err
 }
 
 // spread is one size's times over all pairs of a kind.

@@ -20,6 +20,9 @@ func (a *app) synthCommand() *cobra.Command {
 	f.SortFlags = false
 	out := addOutputFlag(cmd, true, "the `RUN` folder to create")
 	f.IntVar(&o.Nodes, "nodes", o.Nodes, "`N` nodes")
+	f.IntSliceVar(&o.Groups, "groups", nil, "a hierarchy: `COUNTS` of nodes on a switch, of switches under the next, and so on, such as 16,4")
+	f.Float64Var(&o.Step, "step", o.Step, "each level adds this `FRACTION` of the lowest's latency, and a quarter of it of its time per byte")
+	f.BoolVar(&o.Shuffle, "shuffle", false, "give the nodes their places at random, so that names say nothing")
 	sizesFlag(f, &o.Sizes, "message sizes (default 0:4MiB)")
 	f.IntVar(&o.Reps, "reps", o.Reps, "`N` repetitions a size")
 	f.Float64Var(&o.Noise, "noise", o.Noise, "spread of single samples, as a `FRACTION`")

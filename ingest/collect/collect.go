@@ -29,8 +29,19 @@ type Options struct {
 	MaxReps    int           // per size
 	SizeBudget time.Duration // per size and pair
 
-	Serial bool // one pair at a time
-	Pairs  File // the pairs to measure; all by default
+	// For PLogP.
+	MinReps     int
+	Confidence  float64 // the level of the intervals
+	MaxDiff     float64 // how far a size may lie off its neighbours' line before one between is measured
+	MaxSizes    int
+	DerivedGaps bool // from round trips, instead of a flood at every size
+	NonBlocking bool
+
+	Serial        bool // one pair at a time
+	Pairs         File // the pairs to measure; all by default
+	Topology      File // Slurm's topology.conf, to record with the run and to draw pairs from
+	PairsPerClass int  // drawn from it, unless Pairs or AllPairs is set
+	AllPairs      bool
 
 	TimeLimit time.Duration
 	Seed      uint64
@@ -87,6 +98,7 @@ type collector struct {
 
 var collectors = []collector{
 	{"pingpong", preparePingPong, runPingPong},
+	{"plogp", preparePLogP, runPLogP},
 }
 
 // Speaks reports whether this process is the one of its launch that should report what all of them find.
@@ -157,6 +169,8 @@ func (o *Options) check() error {
 		return usagef("--sizes must be from 0 to %s", units.Size(mpi.MaxMessage))
 	case !(o.Precision >= 0 && o.Precision < 1):
 		return usagef("the precision is a fraction between 0 and 1, such as 0.01")
+	case o.PairsPerClass != 0 && (o.Topology.Read == nil || o.Pairs.Read != nil || o.AllPairs):
+		return usagef("--pairs-per-class needs --topology to say what the classes are, and no --pairs")
 	case o.TimeLimit < 0 || o.SizeBudget < 0:
 		return usagef("a time limit cannot be negative")
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -69,7 +70,7 @@ func TestListedPairsNeverShareANode(t *testing.T) {
 
 func TestOneMachineRunsNoMorePairsThanItHasCoresFor(t *testing.T) {
 	l := new(layoutOf(slices.Repeat([]place{{Host: "h", CPUs: "0-2,8-9"}}, 8)))
-	rounds, err := schedule(l, &Options{})
+	rounds, err := schedule(l, &Options{}, nil)
 	if err != nil || len(rounds) != 14 || len(rounds[0]) != 2 {
 		t.Errorf("8 ranks on 5 cores: %v, %v", rounds, err)
 	}
@@ -102,6 +103,7 @@ func FuzzParsePairs(f *testing.F) {
 type knownNetwork struct {
 	mpi.World
 	oneWay func(size int64) float64
+	eager  int64
 	noise  float64
 	random *rand.Rand
 	now    int64
@@ -127,6 +129,13 @@ func (n *knownNetwork) Ping(_ int, size int64, stamps []int64) error {
 	return nil
 }
 
+func (n *knownNetwork) Unmatched(_ int, size int64, _ time.Duration) (time.Duration, error) {
+	if size > n.eager {
+		return -1, nil
+	}
+	return time.Microsecond, nil
+}
+
 func linkTo(n *knownNetwork, seed uint64) *link {
 	n.random = rand.New(rand.NewPCG(seed, 1))
 	return &link{world: n, random: n.random, deadline: int64(forever)}
@@ -135,9 +144,9 @@ func linkTo(n *knownNetwork, seed uint64) *link {
 func TestScoutsFindEachSwitchToTheByte(t *testing.T) {
 	sizes, _, _ := units.ParseSizes("0:4MiB")
 	for seed := range uint64(40) {
-		// A rise at an arbitrary size, a drop in the same doubling, and a mere bend further on.
+		// An eager limit that costs nothing, a rise at an arbitrary size, a drop in the same doubling, and a mere bend further on.
 		rise := 17000 + int64(seed)*97
-		n := &knownNetwork{noise: 0.03, oneWay: func(size int64) float64 {
+		n := &knownNetwork{noise: 0.03, eager: 555, oneWay: func(size int64) float64 {
 			t := 9e-6 + 3e-10*float64(size) - 1e-10*float64(max(size-300_000, 0))
 			if size >= rise {
 				t += 14e-6
@@ -148,8 +157,8 @@ func TestScoutsFindEachSwitchToTheByte(t *testing.T) {
 			return t
 		}}
 		out, err := scout(newPinger(linkTo(n, seed), table.OpBisect), sizes)
-		if got := strongest(out.Switches); err != nil || !slices.Equal(got, []int64{rise, 30001}) {
-			t.Errorf("seed %d: switches at %v, want %d and 30001 (%v)", seed, got, rise, err)
+		if got := strongest(out.Switches); err != nil || !slices.Equal(got, []int64{556, rise, 30001}) {
+			t.Errorf("seed %d: switches at %v, want 556, %d and 30001 (%v)", seed, got, rise, err)
 		}
 	}
 }

@@ -38,7 +38,16 @@ func runPingPong(s *session) error {
 			extra = o.Inside
 		}
 		sizes := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Sizes, extra))))
-		return newPinger(l, table.OpPingPong).sweep(sizes, &s.Options)
+		p := newPinger(l, table.OpPingPong)
+		out, err := p.sweep(sizes, &s.Options)
+		if err != nil || !out.Finished {
+			return out, err
+		}
+		// This tells the fit which switch is the eager limit, in case its jump is too small to see.
+		probe := p.eagerProbe()
+		probe.firstHeld(slices.Compact(slices.Clone(extra)))
+		out.Series = append(probe.series, out.Series...)
+		return out, probe.err
 	}
 	if s.rank != 0 {
 		return s.followRounds(lead)
@@ -65,6 +74,10 @@ type pinger struct {
 
 func newPinger(l *link, op string) *pinger { return &pinger{l, op, map[int64]*tally{}} }
 
+func (p *pinger) eagerProbe() *eagerProbe {
+	return &eagerProbe{link: p.link, trip: func(size int64) time.Duration { return p.tally(size).each }}
+}
+
 func (p *pinger) tally(size int64) *tally {
 	t := p.tallies[size]
 	if t == nil {
@@ -78,7 +91,7 @@ func (p *pinger) tally(size int64) *tally {
 // batch makes warmups + n round trips in one C call, and returns half of each of the last n.
 func (p *pinger) batch(size int64, warmups, n int) ([]float64, error) {
 	stamps := make([]int64, warmups+n+1)
-	if err := p.tell(command{pong, size, int64(warmups + n)}); err != nil {
+	if err := p.tell(command{answer, size, 1, size, int64(warmups + n)}); err != nil {
 		return nil, err
 	}
 	if err := p.world.Ping(p.peer, size, stamps); err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/topology"
 )
 
 // place is where a rank runs.
@@ -67,6 +68,7 @@ type provenance struct {
 	} `json:"timer"`
 	Switches  map[string][]int64 `json:"protocol_switches_bytes,omitempty"`
 	Placement []place            `json:"placement"` // by rank
+	Topology  *topology.Tree     `json:"topology,omitempty"`
 }
 
 func newProvenance(collector string, world mpi.World, places []place) provenance {

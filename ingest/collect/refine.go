@@ -85,7 +85,13 @@ func scout(p *pinger, sizes []int64) (outcome, error) {
 	if s.err = p.connect(sizes[0]); s.err == nil {
 		s.all(sizes)
 	}
-	return outcome{Series: p.series(), Switches: s.found, Finished: !p.expired()}, s.err
+	probe := p.eagerProbe()
+	if probe.err = s.err; s.err == nil {
+		if limit, found := probe.limit(sizes); found {
+			s.found = append(s.found, jump{limit + 1, 1}) // as strong as a doubling
+		}
+	}
+	return outcome{Series: p.series(), Switches: s.found, Finished: !p.expired()}, probe.err
 }
 
 // compare returns the median times of some sizes, measured in turns so that

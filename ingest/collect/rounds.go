@@ -1,11 +1,9 @@
 package collect
 
 import (
-	"encoding/binary"
 	"math/rand/v2"
 	"time"
 
-	"github.com/pongfit/pongfit/internal/mpi"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -34,7 +32,11 @@ type leader func(l *link, o *order, i int) (outcome, error)
 
 // planPairs makes the schedule on rank 0, and opens the sink.
 func (s *session) planPairs(settings map[string]any) [][]pair {
-	rounds, err := schedule(&s.layout, &s.Options)
+	var rounds [][]pair
+	tree, err := s.readTopology()
+	if err == nil {
+		rounds, err = schedule(&s.layout, &s.Options, tree)
+	}
 	s.fail(err)
 	planned := 0
 	for _, round := range rounds {
@@ -154,53 +156,4 @@ func (s *session) play(o *order, lead leader) (out outcome, err error) {
 		return s.world.Rest()
 	})
 	return out, err
-}
-
-// link is the leading rank's end of a pair.
-type link struct {
-	world    mpi.World
-	peer     int
-	random   *rand.Rand
-	epoch    int64
-	deadline int64
-}
-
-func (l *link) expired() bool { return l.world.Now() >= l.deadline }
-
-// command tells the other rank of a pair which loop to enter.
-type command struct {
-	kind    int64
-	size, n int64
-}
-
-const (
-	dismiss = iota
-	pong
-)
-
-func (l *link) tell(c command) error {
-	var data []byte
-	for _, v := range []int64{c.kind, c.size, c.n} {
-		data = binary.LittleEndian.AppendUint64(data, uint64(v))
-	}
-	return l.world.Send(l.peer, data)
-}
-
-func obey(world mpi.World, leader int) error {
-	for {
-		data, err := world.Recv(leader)
-		if err != nil {
-			return err
-		}
-		word := func(i int) int64 { return int64(binary.LittleEndian.Uint64(data[8*i:])) }
-		switch c := (command{word(0), word(1), word(2)}); c.kind {
-		case dismiss:
-			return nil
-		case pong:
-			err = world.Pong(leader, c.size, int(c.n))
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

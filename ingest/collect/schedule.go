@@ -1,12 +1,14 @@
 package collect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/topology"
 )
 
 // pair is two ranks, of which A leads and holds the clock.
@@ -96,9 +98,9 @@ func narrow(rounds [][]pair, width int) [][]pair {
 }
 
 // schedule returns the rounds that the options ask for.
-func schedule(l *layout, o *Options) ([][]pair, error) {
-	rounds := allPairs(l)
-	if o.Pairs.Read != nil {
+func schedule(l *layout, o *Options, tree *topology.Tree) (rounds [][]pair, err error) {
+	switch {
+	case o.Pairs.Read != nil:
 		data, err := o.Pairs.Read()
 		if err != nil {
 			return nil, err
@@ -108,6 +110,10 @@ func schedule(l *layout, o *Options) ([][]pair, error) {
 			return nil, err
 		}
 		rounds = pack(l, pairs)
+	case tree != nil && !o.AllPairs && len(l.hosts) > 1:
+		rounds = pack(l, somePairs(l, tree, cmp.Or(o.PairsPerClass, 8), o.Seed))
+	default:
+		rounds = allPairs(l)
 	}
 	switch {
 	case o.Serial:

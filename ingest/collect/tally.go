@@ -1,6 +1,8 @@
 package collect
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -39,6 +41,22 @@ func (t *tally) isTight(precision float64) bool {
 	slices.Sort(t.counted)
 	lo, hi := stats.MedianInterval(t.counted)
 	return hi-lo <= 2*precision*stats.Quantile(t.counted, 0.5)
+}
+
+// estimate is a mean, and the half-width of its interval.
+type estimate struct{ mean, half float64 }
+
+// estimate gives the mean of the samples that the default outlier rule would
+// keep, so that one slow sample neither spoils it nor keeps the measuring going.
+func (t *tally) estimate(level float64) estimate {
+	kept := stats.Sorted(t.counted)
+	if len(kept) >= 4 {
+		median := stats.Quantile(kept, 0.5)
+		reach := cmp.Or(3.5*1.4826*stats.MAD(kept, median), math.Abs(median)/2)
+		kept = slices.DeleteFunc(kept, func(v float64) bool { return math.Abs(v-median) > reach })
+	}
+	mean, stddev := stats.MeanStddev(kept)
+	return estimate{mean, stats.StudentT(level, len(kept)-1) * stddev / math.Sqrt(float64(len(kept)))}
 }
 
 // affordable returns how many repetitions fit in a span, between least and most.

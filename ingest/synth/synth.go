@@ -22,6 +22,10 @@ type Options struct {
 	Sizes   []int64 `json:"sizes_bytes"`
 	Reps    int     `json:"reps"`
 
+	Groups  []int   `json:"groups,omitempty"` // nodes on a switch, switches under the next, and so on
+	Step    float64 `json:"step"`             // what each level adds to intercepts, as a share of level 1's; slopes get a quarter of that
+	Shuffle bool    `json:"shuffle"`          // nodes take their places at random
+
 	Noise  float64 `json:"noise"`  // relative spread of one sample, log-normal about the true time
 	Spikes float64 `json:"spikes"` // share of samples that take 2 to 50 times as long
 	Spread float64 `json:"spread"` // relative spread of true times between like pairs
@@ -32,7 +36,7 @@ type Options struct {
 // Defaults returns a small cluster on one switch.
 func Defaults() Options {
 	sizes, _, _ := units.ParseSizes("0:4MiB")
-	return Options{Cluster: "synthetic", Nodes: 8, Sizes: sizes, Reps: 100, Noise: 0.03, Spikes: 0.01, Spread: 0.01}
+	return Options{Cluster: "synthetic", Nodes: 8, Sizes: sizes, Reps: 100, Step: 0.4, Noise: 0.03, Spikes: 0.01, Spread: 0.01}
 }
 
 // Segment is a true line: from a size on, time = Intercept + Slope·size.
@@ -45,8 +49,10 @@ type Segment struct {
 // Cluster is an invented cluster. As JSON it states its own truth.
 type Cluster struct {
 	Options Options `json:"options"`
-	// Truth is the median pair's time: that of a 100 Gbit/s fabric with two protocol switches.
+	// Truth is the median time of the nearest pairs: that of a 100 Gbit/s fabric with two protocol switches.
 	Truth []Segment `json:"truth"`
+	// Places has each host's group at each level below the top.
+	Places map[string][]int `json:"places,omitempty"`
 
 	hosts []string
 }
@@ -64,6 +70,8 @@ func New(o Options) (*Cluster, error) {
 		return nil, errors.New("--sizes must name a size, and none below 0")
 	case !(min(o.Noise, o.Spikes, o.Spread) >= 0 && max(o.Noise, o.Spikes, o.Spread) <= 1):
 		return nil, errors.New("--noise, --spikes and --spread are fractions from 0 to 1")
+	case len(o.Groups) > 8 || slices.ContainsFunc(o.Groups, func(n int) bool { return n < 2 }) || !(o.Step >= 0 && o.Step <= 1000):
+		return nil, errors.New("--groups takes up to 8 counts from 2, and --step a fraction from 0 to 1000")
 	case !table.IsNight(cmp.Or(o.Night, "2000-01-01")):
 		return nil, fmt.Errorf("--night %q is not a date; write YYYY-MM-DD", o.Night)
 	}
@@ -71,7 +79,31 @@ func New(o Options) (*Cluster, error) {
 	for i := range o.Nodes {
 		c.hosts = append(c.hosts, fmt.Sprintf("n%0*d", max(len(strconv.Itoa(o.Nodes)), 3), i+1))
 	}
+	c.place()
 	return c, nil
+}
+
+func (c *Cluster) place() {
+	seats := rand.New(rand.NewPCG(c.Options.Seed, math.MaxUint64)).Perm(len(c.hosts))
+	if !c.Options.Shuffle {
+		slices.Sort(seats)
+	}
+	c.Places = map[string][]int{}
+	for h, seat := range seats {
+		for _, n := range c.Options.Groups {
+			seat /= n
+			c.Places[c.hosts[h]] = append(c.Places[c.hosts[h]], seat)
+		}
+	}
+}
+
+// levelsApart counts the levels at which two hosts are in different groups.
+func (c *Cluster) levelsApart(a, b int) (n int) {
+	as, bs := c.Places[c.hosts[a]], c.Places[c.hosts[b]]
+	for n < len(as) && as[n] != bs[n] {
+		n++
+	}
+	return n
 }
 
 // RunID names the run that Samples gives.
@@ -95,7 +127,7 @@ func (c *Cluster) Samples(each func(*table.Series) error) error {
 func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 	o := &c.Options
 	random := rand.New(rand.NewPCG(o.Seed, uint64(a)<<32|uint64(b)))
-	own := math.Exp(o.Spread * random.NormFloat64())
+	own, far := math.Exp(o.Spread*random.NormFloat64()), o.Step*float64(c.levelsApart(a, b))
 	key := table.Key{
 		Cluster: o.Cluster, Night: o.Night, RunID: c.RunID(), Source: "synth", Op: table.OpPingPong, Metric: table.MetricHalfRTT,
 		SrcHost: c.hosts[a], DstHost: c.hosts[b], SrcRank: table.Some(a), DstRank: table.Some(b),
@@ -104,7 +136,8 @@ func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 	for _, size := range o.Sizes {
 		s := table.Series{Key: key, Times: make([]float64, o.Reps)}
 		s.SizeBytes = table.Some(size)
-		truth := own * timeOf(c.Truth, size)
+		line := lineAt(c.Truth, size)
+		truth := own * (line.Intercept*(1+far) + line.Slope*(1+far/4)*float64(size))
 		for i := range s.Times {
 			t := truth * math.Exp(o.Noise*random.NormFloat64())
 			if random.Float64() < o.Spikes {
@@ -119,12 +152,12 @@ func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 	return nil
 }
 
-func timeOf(truth []Segment, size int64) float64 {
+func lineAt(truth []Segment, size int64) Segment {
 	line := truth[0]
 	for _, s := range truth {
 		if size >= s.From {
 			line = s
 		}
 	}
-	return line.Intercept + line.Slope*float64(size)
+	return line
 }

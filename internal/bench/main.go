@@ -19,6 +19,7 @@ var benchmarks = []struct {
 	run  func(*bench)
 }{
 	{"latency", latency}, {"bandwidth", bandwidth}, {"breakpoint", breakpoint}, {"heldout", heldOut}, {"memory", memory},
+	{"plogp-truth", plogpTruth}, {"plogp-pingpong", plogpPingPong}, {"plogp-peer", plogpPeer},
 }
 
 func main() {

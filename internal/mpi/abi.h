@@ -26,6 +26,9 @@
     X(Comm_size, (Handle, int *))                                              \
     X(Send, (const void *, int, Handle, int, int, Handle))                     \
     X(Recv, (void *, int, Handle, int, int, Handle, Handle))                   \
+    X(Isend, (const void *, int, Handle, int, int, Handle, Handle *))          \
+    X(Irecv, (void *, int, Handle, int, int, Handle, Handle *))                \
+    X(Wait, (Handle *, Handle))                                                \
     X(Bcast, (void *, int, Handle, int, Handle))                               \
     X(Ibarrier, (Handle, Handle *))                                            \
     X(Test, (Handle *, int *, Handle))

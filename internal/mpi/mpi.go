@@ -42,8 +42,24 @@ type World interface {
 	Now() int64
 	Clock() (resolution, cost time.Duration)
 
-	// Ping makes len(stamps)-1 round trips of size bytes with a peer that calls Pong,
-	// and stores the time before the first and after each.
+	Pairs
+}
+
+// Pairs is the timed loops between two ranks. The peer is in Answer, unless noted.
+type Pairs interface {
+	// Answer receives a burst of messages and sends one of reply bytes, n times.
+	Answer(peer int, size int64, burst int, reply int64, n int) error
+
+	// Ping makes round trips of size bytes, and stores the time before the first and after each.
 	Ping(peer int, size int64, stamps []int64) error
-	Pong(peer int, size int64, n int) error
+	// Sends makes round trips with an empty reply. It stores the time before the first, and after each send call and each reply.
+	Sends(peer int, size int64, nonblocking bool, stamps []int64) error
+	// Receives asks for a message, pauses until it has arrived, and stores how long each receive took.
+	Receives(peer int, size int64, nonblocking bool, pause time.Duration, times []int64) error
+	// Flood times n sends and one empty reply.
+	Flood(peer int, size int64, nonblocking bool, n int) (time.Duration, error)
+
+	// Unmatched times a send to a peer in Hold, which keeps its receive back. It is negative if patience ran out.
+	Unmatched(peer int, size int64, patience time.Duration) (time.Duration, error)
+	Hold(peer int, size int64) error
 }

@@ -18,12 +18,13 @@ int pf_ping(int peer, int bytes, int n, int64_t *stamps) {
     return 0;
 }
 
-int pf_pong(int peer, int bytes, int n) {
-    TRY(pf_reserve((size_t)bytes));
+int pf_answer(int peer, int bytes, int burst, int reply, int n) {
+    TRY(pf_reserve((size_t)(bytes > reply ? bytes : reply)));
     TRY(mpi.Send(pf_out, 0, mpi.BYTE, peer, PF_TAG_READY, mpi.COMM_WORLD));
     for (int i = 0; i < n; i++) {
-        TRY(mpi.Recv(pf_in, bytes, mpi.BYTE, peer, PF_TAG_TIMED, mpi.COMM_WORLD, mpi.STATUS_IGNORE));
-        TRY(mpi.Send(pf_out, bytes, mpi.BYTE, peer, PF_TAG_TIMED, mpi.COMM_WORLD));
+        for (int k = 0; k < burst; k++)
+            TRY(mpi.Recv(pf_in, bytes, mpi.BYTE, peer, PF_TAG_TIMED, mpi.COMM_WORLD, mpi.STATUS_IGNORE));
+        TRY(mpi.Send(pf_out, reply, mpi.BYTE, peer, PF_TAG_TIMED, mpi.COMM_WORLD));
     }
     return 0;
 }

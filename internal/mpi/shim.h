@@ -3,6 +3,7 @@
 #ifndef PONGFIT_SHIM_H
 #define PONGFIT_SHIM_H
 
+#include <sched.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
@@ -41,6 +42,15 @@ static inline int64_t pf_now(void) {
     return (int64_t)t.tv_sec * 1000000000 + t.tv_nsec;
 }
 
+/* Waits without calling MPI, and returns the time. A long wait offers the core to a rank that shares it. */
+static inline int64_t pf_spin_until(int64_t when) {
+    int64_t now;
+    while ((now = pf_now()) < when)
+        if (when - now > 20000)
+            sched_yield();
+    return now;
+}
+
 /* load.c */
 const char *pf_load(const char *name); /* NULL, or why not */
 int pf_init(int *rank, int *size);
@@ -62,6 +72,13 @@ double pf_clock_cost(void);
 
 /* pingpong.c */
 int pf_ping(int peer, int bytes, int n, int64_t *stamps);
-int pf_pong(int peer, int bytes, int n);
+int pf_answer(int peer, int bytes, int burst, int reply, int n);
+
+/* plogp.c */
+int pf_sends(int peer, int bytes, int nonblocking, int n, int64_t *stamps);
+int pf_receives(int peer, int bytes, int nonblocking, int64_t pause, int n, int64_t *times);
+int pf_flood(int peer, int bytes, int nonblocking, int n, int64_t *elapsed);
+int pf_unmatched(int peer, int bytes, int64_t patience, int64_t *elapsed);
+int pf_hold(int peer, int bytes);
 
 #endif

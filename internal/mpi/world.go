@@ -122,14 +122,3 @@ func (*world) Now() int64 { return int64(C.pf_now()) }
 func (*world) Clock() (resolution, cost time.Duration) {
 	return time.Duration(C.pf_clock_resolution()), time.Duration(C.pf_clock_cost() + 0.5)
 }
-
-func words(stamps []int64) *C.int64_t { return (*C.int64_t)(unsafe.SliceData(stamps)) }
-
-func (w *world) Ping(peer int, size int64, stamps []int64) error {
-	code := C.pf_ping(C.int(peer), C.int(size), C.int(len(stamps)-1), words(stamps))
-	return w.check(code, "exchanging %d bytes with rank %d", size, peer)
-}
-
-func (w *world) Pong(peer int, size int64, n int) error {
-	return w.check(C.pf_pong(C.int(peer), C.int(size), C.int(n)), "exchanging %d bytes with rank %d", size, peer)
-}

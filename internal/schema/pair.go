@@ -1,12 +1,16 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/table"
 )
+
+// ErrNoSuchPair is in every error of NoSuchPair.
+var ErrNoSuchPair = errors.New("the input has no pair")
 
 // NoSuchPair explains that none of the keys is the pair asked for, and names some that are there.
 func NoSuchPair(pair string, keys []table.Key) error {
@@ -18,5 +22,5 @@ func NoSuchPair(pair string, keys []table.Key) error {
 			}
 		}
 	}
-	return fmt.Errorf("the input has no pair %q; --pair takes one such as %s", pair, strings.Join(labels, " or "))
+	return fmt.Errorf("%w %q; --pair takes one such as %s", ErrNoSuchPair, pair, strings.Join(labels, " or "))
 }

@@ -73,6 +73,15 @@ var Summaries = Keyed(func(s *table.Summary) *table.Key { return &s.Key }, []Col
 	{"stddev_s", func(s *table.Summary) any { return &s.Stddev }},
 })
 
+// Topology lists the columns of the topology table.
+var Topology = []Column[table.Membership]{
+	{"cluster", func(m *table.Membership) any { return &m.Cluster }},
+	{"night", func(m *table.Membership) any { return &m.Night }},
+	{"host", func(m *table.Membership) any { return &m.Host }},
+	{"level", func(m *table.Membership) any { return &m.Level }},
+	{"group_name", func(m *table.Membership) any { return &m.Group }},
+}
+
 // ModelRow is one parameter of a model, as the models table holds it.
 type ModelRow struct {
 	Model *table.Model

@@ -9,6 +9,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+
+	"github.com/pongfit/pongfit/internal/topology"
 )
 
 // FormatVersion is written into every footer and run.json. Files of a later version are refused.
@@ -19,6 +21,7 @@ const (
 	Samples   = "samples"
 	Summaries = "summaries"
 	Models    = "models"
+	Topology  = "topology"
 )
 
 const (
@@ -37,6 +40,8 @@ type Origin struct {
 	Stage   string            `json:"stage,omitempty"` // of a run's part: collect, import or synth
 	Inputs  []InputID         `json:"inputs,omitempty"`
 	Options map[string]string `json:"options,omitempty"`
+	// Topology is the tree that the user supplied, so that later stages need not be given it again.
+	Topology *topology.Tree `json:"topology,omitempty"`
 }
 
 // InputID names an input by its content.

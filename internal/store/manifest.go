@@ -17,6 +17,8 @@ import (
 // ManifestName is the file that makes a folder a run.
 const ManifestName = "run.json"
 
+const modelsName = "models.parquet"
+
 // Values of Manifest.Status.
 const (
 	Running  = "running"
@@ -54,6 +56,7 @@ type Manifest struct {
 	Provenance json.RawMessage `json:"provenance,omitempty"`
 
 	Sources []Source `json:"sources,omitempty"`
+	Models  string   `json:"models,omitempty"` // the file of the models that sources held
 	Parts   []Part   `json:"parts"`
 }
 
@@ -135,6 +138,9 @@ func parseManifest(path string, data []byte) (*Manifest, error) {
 	if err == nil && m.FormatVersion < 1 {
 		err = errors.New("it has no format_version")
 	}
+	if m.Models != "" && m.Models != modelsName {
+		err = fmt.Errorf("its models are not in %s", modelsName)
+	}
 	for _, p := range m.Parts {
 		if !filepath.IsLocal(p.File) {
 			err = fmt.Errorf("part %q lies outside the run", p.File)
@@ -171,11 +177,14 @@ func Digest(path string) (sum string, size int64, err error) {
 	return hex.EncodeToString(hash.Sum(nil)), size, nil
 }
 
-// Digest identifies the run's samples by content.
+// Digest identifies the run's samples and models by content.
 func (m *Manifest) Digest() string {
 	hash := sha256.New()
 	for _, p := range m.Parts {
 		hash.Write([]byte(p.SHA256))
+	}
+	for i := 0; m.Models != "" && i < len(m.Sources); i++ {
+		hash.Write([]byte(m.Sources[i].ID))
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -27,6 +27,16 @@ func WriteModels(path string, origin Origin, produce func(func(*table.Model) err
 		})
 }
 
+// WriteSmall writes a table of few rows.
+func WriteSmall[T any](path, tableName string, origin Origin, columns []schema.Column[T], rows []T) error {
+	return writeSmall(path, tableName, origin, columns, new(T), func(write func(*T) error) (err error) {
+		for i := 0; err == nil && i < len(rows); i++ {
+			err = write(&rows[i])
+		}
+		return err
+	})
+}
+
 // writeSmall writes a table through xitongsys' writer, which takes a tagged
 // struct per row. The struct's type is made from the columns, so that they are listed only once.
 func writeSmall[T any](path, tableName string, origin Origin, columns []schema.Column[T], sample *T, produce func(func(*T) error) error) error {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -136,6 +138,52 @@ func (r *Run) Publish() error {
 		enc.SetEscapeHTML(false)
 		return enc.Encode(&r.Manifest)
 	})
+}
+
+// AddModels puts imported models beside those that the run has.
+func (r *Run) AddModels(models []table.Model) error {
+	path := filepath.Join(r.dir, modelsName)
+	f, err := Open(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && r.Models == "":
+	case err != nil:
+		return err
+	case f.Origin.Stage != Imported:
+		f.Close()
+		return fmt.Errorf("%s is in the way of the imported models; move it out of the run", path)
+	default:
+		old, err := f.ReadModels()
+		if f.Close(); err != nil {
+			return err
+		}
+		// An import that was killed before it published may have left the same ones.
+		added := map[string]bool{}
+		for i := range models {
+			added[models[i].RunID] = true
+		}
+		models = append(slices.DeleteFunc(old, func(m table.Model) bool { return added[m.RunID] }), models...)
+	}
+	r.Models = modelsName
+	return WriteModels(path, Origin{Stage: Imported}, func(write func(*table.Model) error) (err error) {
+		for i := 0; err == nil && i < len(models); i++ {
+			err = write(&models[i])
+		}
+		return err
+	})
+}
+
+// Owns reports whether path is one of a run's own files, which no output may replace.
+func Owns(path string) bool {
+	dir, name := filepath.Split(path)
+	if !IsRun(filepath.Join(dir, ".")) {
+		return false
+	}
+	if name == modelsName {
+		m, err := ReadManifest(filepath.Join(dir, "."))
+		return err != nil || m.Models != ""
+	}
+	isPart, _ := filepath.Match("part-*.parquet", name)
+	return isPart || name == ManifestName
 }
 
 // KeepSource copies an original into the run, under a name no other has, and lists it.

@@ -1,0 +1,63 @@
+package topology
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/text"
+)
+
+// maxHosts bounds the names in one file.
+const maxHosts = 1_000_000
+
+// expand lists the names of a Slurm host list such as a[01-04,9]-ib,b7. It fails beyond most names.
+func expand(list string, most int) (names []string, err error) {
+	fail := func(why string) ([]string, error) {
+		return nil, fmt.Errorf("%q %s; write a list such as n[001-016,020],login", text.Excerpt(list), why)
+	}
+	current := []string{""}
+	for rest := list + ","; rest != ""; {
+		at := strings.IndexAny(rest, ",[]")
+		for i := range current {
+			current[i] += rest[:at]
+		}
+		mark := rest[at]
+		if rest = rest[at+1:]; len(current[0]) > 255 {
+			return fail("has a name of more than 255 characters")
+		}
+		if mark == ',' {
+			if current[0] != "" {
+				names = append(names, current...)
+			}
+			current = []string{""}
+			continue
+		}
+		ranges, after, closed := strings.Cut(rest, "]")
+		if rest = after; mark == ']' || !closed {
+			return fail("has unmatched brackets")
+		}
+		var longer []string
+		for item := range strings.SplitSeq(ranges, ",") {
+			from, to, isRange := strings.Cut(item, "-")
+			if !isRange {
+				to = from
+			}
+			lo, err1 := strconv.ParseUint(from, 10, 40)
+			hi, err2 := strconv.ParseUint(to, 10, 40)
+			if err1 != nil || err2 != nil || lo > hi || len(from) > 20 {
+				return fail("has a range that is not two numbers in order")
+			}
+			if len(names)+len(longer)+int(hi-lo+1)*len(current) > most {
+				return nil, fmt.Errorf("more than %d names in all; check the ranges", maxHosts)
+			}
+			for _, prefix := range current {
+				for n := lo; n <= hi; n++ {
+					longer = append(longer, fmt.Sprintf("%s%0*d", prefix, len(from), n))
+				}
+			}
+		}
+		current = longer
+	}
+	return names, nil
+}

@@ -1,0 +1,59 @@
+package topology
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+)
+
+const fatTree = "\ufeff# leaves\r\nSwitchName=s1 Nodes=n[08-10] LinkSpeed=100\r\nswitchname = s2 nodes=r[1-2]c[1,3],\\\r\nlogin # and more\r\n" +
+	"SwitchName=s3 Nodes=lone\nSwitchName=spine1 Switches=s[1-2]\nSwitchName=spine2 Switches=s[1-2]\nSwitchName=root Switches=spine[1-2],s3\nSwitchName=over Switches=root\n"
+
+func TestSlurmTopology(t *testing.T) {
+	tree, err := ParseSlurm("f", []byte(fatTree))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(tree.Hosts, " "); got != "login lone n08 n09 n10 r1c1 r1c3 r2c1 r2c3" || len(tree.Levels) != 3 {
+		t.Fatalf("%s in %v", got, tree.Levels)
+	}
+	tree, strangers := tree.Including([]string{"n09.example.org", "new"})
+	for pair, want := range map[[2]string]int{{"n08", "n09.example.org"}: 1, {"login", "r2c3"}: 1, {"n10", "login"}: 2, {"lone", "n08"}: 3, {"new", "n08"}: 3} {
+		a, _ := tree.Index(pair[0])
+		b, _ := tree.Index(pair[1])
+		if got := tree.Level(a, b); got != want || len(strangers) != 1 {
+			t.Errorf("%v is at level %d, want %d; strangers %v", pair, got, want, strangers)
+		}
+	}
+	if back, ok := FromRows(tree.Rows("", "", true)); !ok || !reflect.DeepEqual(back, tree) {
+		t.Errorf("%v came back as %v", tree, back)
+	}
+}
+
+func TestFaultyTopologiesAreNamedByLine(t *testing.T) {
+	for conf, want := range map[string]string{
+		"":                                   "names no switch",
+		"NodeName=n1":                        `f:1: "NodeName=n1" is not part`,
+		"\nSwitchName=a Nodes=n[1-":          "f:2: \"n[1-\" has unmatched",
+		"SwitchName=a Nodes=n[9-1]":          "not two numbers in order",
+		"SwitchName=a Nodes=n[0-9999999999]": "more than 1000000",
+		"SwitchName=a Switches=b":            "f:1: no line has SwitchName=b",
+		"SwitchName=a Switches=a":            "below itself",
+		"SwitchName=a":                       "either Nodes= or Switches=",
+		"SwitchName=a Nodes=x\nSwitchName=a Nodes=y": "also on line 1",
+	} {
+		if _, err := ParseSlurm("f", []byte(conf)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v, want %s", conf, err, want)
+		}
+	}
+}
+
+func FuzzSlurm(f *testing.F) {
+	f.Add(fatTree)
+	f.Add("BlockName=b1 Nodes=a[1-4]\nBlockName=b2 Nodes=b1\nBlockSizes=4")
+	f.Fuzz(func(t *testing.T, conf string) {
+		if tree, err := ParseSlurm("f", []byte(conf)); err == nil && !tree.IsSound() {
+			t.Fatal(tree)
+		}
+	})
+}
