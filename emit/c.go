@@ -9,7 +9,14 @@ type cCurve struct {
 }
 
 func emitC(src Source, o *Options) ([]File, error) {
-	n, err := classifiedNetwork(src, o)
+	all, err := modelsOfOneKind(src, o)
+	if err != nil {
+		return nil, err
+	}
+	if all[0].Name == "bsp" {
+		return emitBSPInC(src, all, o)
+	}
+	n, err := classifiedNetwork(src, all, o)
 	if err != nil {
 		return nil, err
 	}

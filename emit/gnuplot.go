@@ -75,6 +75,9 @@ func emitGnuplot(src Source, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if all[0].Name == "bsp" {
+		return plotBSP(src, all, o)
+	}
 	_, chosen, err := pairFits(all, o)
 	if err != nil {
 		return nil, err

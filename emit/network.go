@@ -58,11 +58,7 @@ func isLike(a, b *table.Model) bool {
 }
 
 // classifiedNetwork returns the network with its classes. In a large one they replace all pairs but the chosen.
-func classifiedNetwork(src Source, o *Options) (*network, error) {
-	all, err := modelsOfOneKind(src, o)
-	if err != nil {
-		return nil, err
-	}
+func classifiedNetwork(src Source, all []table.Model, o *Options) (*network, error) {
 	n, err := networkOf(all, o)
 	if err != nil {
 		return nil, err

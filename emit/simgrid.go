@@ -44,7 +44,11 @@ type simLink struct {
 }
 
 func emitSimGrid(src Source, o *Options) ([]File, error) {
-	n, err := classifiedNetwork(src, o)
+	all, err := modelsOfOneKind(src, o)
+	if err != nil {
+		return nil, err
+	}
+	n, err := classifiedNetwork(src, all, o)
 	if err != nil {
 		return nil, err
 	}

@@ -204,7 +204,9 @@ func (r *reader) nameModels(found []numbered, hostList []byte) ([]table.Model, e
 		}
 		models, r.result.Rows = append(models, m), r.result.Rows+int64(len(f.Rows))
 	}
-	if models == nil {
+	if models == nil && r.result.NSkipped > 0 {
+		return nil, r.finish()
+	} else if models == nil {
 		return nil, fmt.Errorf("%s has no PLogP model with a row in it; check the step that made it", r.name)
 	}
 	return models, nil

@@ -35,6 +35,7 @@ var kinds = []kind{
 	{name: "piecewise", byDefault: true, fit: bySize(fitPiecewise), curve: lineCurve},
 	{name: "plogp", byDefault: true, fit: fitPLogP, curve: plogpCurve},
 	{name: "loggp", byDefault: true, fit: fitLogGP, curve: logGPCurve},
+	{name: "bsp", byDefault: true, fit: fitBSP, curve: bspCurve},
 	{name: "hockney", fit: bySize(fitHockney), curve: lineCurve},
 	{name: "classic", fit: bySize(fitClassic), curve: lineCurve},
 }

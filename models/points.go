@@ -76,7 +76,9 @@ func sizeless(k table.Key) table.Key {
 }
 
 // isTimeBySize reports whether a line in size is the model of what key measured.
-func isTimeBySize(key *table.Key) bool { return key.Op != table.OpBisect && key.Op != table.OpPLogP }
+func isTimeBySize(key *table.Key) bool {
+	return !slices.Contains([]string{table.OpBisect, table.OpPLogP, table.OpSuperstep}, key.Op) && !key.ProblemSize.Known
+}
 
 // describePoints records what m is fitted to, and reports whether that is enough for a line.
 func describePoints(m *table.Model, summaries []table.Summary, points []point) bool {
@@ -198,10 +200,14 @@ func judge(m *table.Model, c Curve, points []point, limit float64) {
 	case math.IsNaN(m.RelErr):
 		warn(m, "too few sizes to check the fit")
 	case m.RelErr > limit:
-		warn(m, "poor fit: the median error at held-out sizes is %s", units.Percent(m.RelErr))
+		warnPoor(m)
 	case misses*10 > len(points):
 		warn(m, "poor fit: %d of %d sizes are off by more than %s", misses, len(points), units.Percent(max(far, limit)))
 	}
+}
+
+func warnPoor(m *table.Model) {
+	warn(m, "poor fit: the median error at held-out sizes is %s", units.Percent(m.RelErr))
 }
 
 // defaultMaxError is the cross-validated error above which a fit is poor.

@@ -45,11 +45,17 @@ type Key struct {
 
 // Values of Key.Op and Key.Metric.
 const (
-	OpPingPong = "pingpong" // with MetricHalfRTT, always one pair's one-way time
-	OpBisect   = "bisect"   // probes taken while searching for a protocol switch
-	OpPLogP    = "plogp"
+	OpPingPong  = "pingpong" // with MetricHalfRTT, always one pair's one-way time
+	OpBisect    = "bisect"   // probes taken while searching for a protocol switch
+	OpPLogP     = "plogp"
+	OpSuperstep = "superstep" // Msgs puts of SizeBytes from each rank, and a fence
+	OpKernel    = "kernel"    // computing alone; the variant names it
+
+	KernelVector = "vector" // the variant whose rate is BSP's r
 
 	MetricHalfRTT       = "half_rtt"
+	MetricRankMax       = "rank_max"       // the slowest rank's own time
+	MetricExchange      = "exchange"       // a program's communication, on the rank that came to it last
 	MetricOS            = "os"             // a send call
 	MetricOR            = "or"             // the receive of a message that has arrived
 	MetricRTT           = "rtt"            // a message and an empty reply

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) collectCommand() *cobra.Command {
-	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand(), a.plogpCommand())
+	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand(), a.plogpCommand(), a.bspCommand(), a.fftCommand())
 }
 
 // collector makes the verb of one collector. Its own flags come from addFlags,
@@ -58,6 +58,13 @@ func addScheduleFlags(f *pflag.FlagSet, o *collect.Options) {
 	countFlag(f, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
 }
 
+func addRepFlags(f *pflag.FlagSet, o *collect.Options, most, budget string) {
+	countFlag(f, &o.Reps, "reps", "exactly `N` repetitions a case (default: until one of the next three is reached)")
+	positiveFlag(f, &o.Precision, "precision", "half-width of the median's 95% interval, as a `FRACTION` of it (default 0.01)")
+	countFlag(f, &o.MaxReps, "max-reps", "at most `N` repetitions a case (default "+most+")")
+	durationFlag(f, &o.SizeBudget, "size-budget", "at most about `D` on each case (default "+budget+")")
+}
+
 // addRefinedSizes adds --sizes and --refine, and returns the step that settles the latter's default.
 func addRefinedSizes(f *pflag.FlagSet, o *collect.Options, sizes, refine string) func() {
 	hasRange := sizesFlag(f, &o.Sizes, "message sizes (default "+sizes+")")
@@ -81,10 +88,7 @@ every two ranks are. Every repetition is kept, as half a round trip.`,
   mpirun -np 2 pongfit collect pingpong --sizes 8,1KiB,1MiB --reps 100 -o run`,
 	}, func(f *pflag.FlagSet, o *collect.Options) func() {
 		finish := addRefinedSizes(f, o, "0:4MiB", "find protocol switches to the byte")
-		countFlag(f, &o.Reps, "reps", "exactly `N` repetitions a size (default: until one of the next three is reached)")
-		positiveFlag(f, &o.Precision, "precision", "half-width of the median's 95% interval, as a `FRACTION` of it (default 0.01)")
-		countFlag(f, &o.MaxReps, "max-reps", "at most `N` repetitions a size (default 1000)")
-		durationFlag(f, &o.SizeBudget, "size-budget", "at most about `D` on each size of a pair (default 250ms)")
+		addRepFlags(f, o, "1000", "250ms")
 		addScheduleFlags(f, o)
 		return finish
 	})

@@ -17,6 +17,7 @@ func (a *app) fitCommand() *cobra.Command {
   classic    SimGrid's 2011 calibration method; needs hundreds of sizes
   plogp      L, and os, or and g by size; needs collect plogp
   loggp      L, o, g, G, O and the eager limit S, derived from plogp
+  bsp        L, g, o and the flop rate r for each process count; needs collect bsp
 
 From the pairs it also finds the cluster's hierarchy, and a model for each class of pair.
 A pair that cannot be fitted is a row with the status "failed", and exit 3.`,

@@ -191,6 +191,21 @@ func sizesFlag(f *pflag.FlagSet, sizes *[]int64, usage string) (hasRange *bool) 
 	return hasRange
 }
 
+// countsFlag takes a list of counts from 1, written as sizes are.
+func countsFlag[T int | int64](f *pflag.FlagSet, counts *[]T, name, usage string) {
+	f.Func(name, usage, func(s string) error {
+		list, _, err := units.ParseSizes(s)
+		if err != nil || slices.Min(list) < 1 {
+			return errors.New("it must be whole numbers from 1: a list such as 2,4,6, a range that doubles such as 2:1024, or LO:HI:STEP")
+		}
+		*counts = nil
+		for _, n := range list {
+			*counts = append(*counts, T(n))
+		}
+		return nil
+	})
+}
+
 // group makes a verb that only chooses among sub-verbs, and refuses any other word.
 func group(use, short, noun string, subs ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}

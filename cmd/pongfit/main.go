@@ -102,7 +102,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 75 locked.`,
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.fitCommand(), a.evalCommand(),
-		a.emitCommand(), a.showCommand(), a.synthCommand(), a.versionCommand(),
+		a.emitCommand(), a.predictCommand(), a.showCommand(), a.synthCommand(), a.versionCommand(),
 	)
 	return root
 }

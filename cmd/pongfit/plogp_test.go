@@ -163,7 +163,7 @@ func TestArchivesAndTablesAreInputs(t *testing.T) {
 	pongfit(t, "emit", "loggopsim", in("archive"), "--pair", "a,b", "-o", in("flags"))
 	flags := testkit.Read(t, in("flags"))
 	var unit, l, o, g, perByte float64
-	_, err1 := fmt.Sscanf(flags[strings.Index(flags, "Time unit"):], "Time unit: %g ns", &unit)
+	_, err1 := fmt.Sscanf(flags[strings.Index(flags, " Time unit")+1:], "Time unit: %g ns", &unit)
 	_, err2 := fmt.Sscanf(flags[strings.Index(flags, "\n-L")+1:], "-L %g -o %g -g %g -G %g", &l, &o, &g, &perByte)
 	if err1 != nil || err2 != nil || perByte != math.Trunc(perByte) {
 		t.Fatal(flags, err1, err2)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -27,6 +28,8 @@ func (a *app) printModels(s *style, job *pipelines.Job, classes bool) error {
 		{headings: []string{"model", "sizes", "intercept", "", "bandwidth", "", "points", "outliers", "held-out error"}},
 		{headings: []string{"model", "L", "size", "os", "", "or", "", "g", "", "size/g"}},
 		{headings: []string{"model", "L", "o", "g", "1/G", "O", "S", "median error"}},
+		{headings: []string{"model", "bytes a rank", "L", "", "1/g", "", "o", "", "held-out error"}},
+		{headings: []string{"empty superstep", "r", "classic g a word", "", "in flops", "classic L", "", "in flops"}},
 	}
 	err := job.EachModel(classes, func(m *table.Model) error {
 		switch {
@@ -34,6 +37,8 @@ func (a *app) printModels(s *style, job *pipelines.Job, classes bool) error {
 			addPLogP(tables[1], m)
 		case m.Name == "loggp" && m.Status != table.Failed:
 			addLogGP(tables[2], m)
+		case m.Name == "bsp" && m.Status != table.Failed:
+			addBSP(tables[3], tables[4], m)
 		default:
 			addLines(tables[0], m)
 		}
@@ -80,6 +85,30 @@ func addLogGP(t *aligned, m *table.Model) {
 		units.Rate(1/m.Value("G")), units.Seconds(m.Value("O"))+"/B", eager, units.Percent(m.RelErr))
 }
 
+func addBSP(lines, classic *aligned, m *table.Model) {
+	timed := func(name string) []string {
+		for _, p := range m.Params {
+			if p.Name == name {
+				return []string{units.Seconds(p.Value), plusMinus(p.Value, p.CILo, p.CIHi)}
+			}
+		}
+		return []string{"-", "-"}
+	}
+	figure := func(v float64, unit string) string {
+		if math.IsNaN(v) {
+			return "-"
+		}
+		return strconv.FormatFloat(v, 'f', 1, 64) + unit
+	}
+	whole := append(timed("o"), units.Percent(m.RelErr))
+	for _, cells := range segmentCells(m, "L", "g") {
+		lines.addModel(m, append(cells[:6], whole...)...)
+		whole = []string{"", "", ""}
+	}
+	classic.addModel(m, slices.Concat(timed("L_empty")[:1], []string{figure(m.Value("r")/1e9, " Gflop/s")},
+		timed("g_classic"), []string{figure(m.Value("g_classic_flops"), "")}, timed("L_classic"), []string{figure(m.Value("L_classic_flops"), "")})...)
+}
+
 // addLines adds a row for each segment of a model of intercepts and slopes.
 func addLines(t *aligned, m *table.Model) {
 	if m.Status == table.Failed {
@@ -89,18 +118,26 @@ func addLines(t *aligned, m *table.Model) {
 	if m.NOutliers.Known {
 		whole[0] = strconv.FormatInt(m.NOutliers.N, 10)
 	}
+	for _, cells := range segmentCells(m, "intercept", "slope") {
+		t.addModel(m, append(cells, whole...)...)
+		whole = []string{"", ""}
+	}
+}
+
+// segmentCells returns for each range of sizes the model's name, the range, its time and its rate with their intervals, and its points.
+func segmentCells(m *table.Model, time, perByte string) (rows [][]string) {
 	for _, p := range m.Params {
-		i := slices.IndexFunc(m.Params, func(q table.Param) bool { return q.Name == "slope" && q.SizeLo == p.SizeLo })
-		if p.Name != "intercept" || i < 0 {
+		i := slices.IndexFunc(m.Params, func(q table.Param) bool { return q.Name == perByte && q.SizeLo == p.SizeLo })
+		if p.Name != time || i < 0 {
 			continue
 		}
 		slope := m.Params[i]
-		t.addModel(m, append([]string{
+		rows = append(rows, []string{
 			m.Name, sizeRange(p), units.Seconds(p.Value), plusMinus(p.Value, p.CILo, p.CIHi),
 			units.Rate(1 / slope.Value), plusMinus(slope.Value, slope.CILo, slope.CIHi), strconv.FormatInt(p.NPoints.N, 10),
-		}, whole...)...)
-		whole = []string{"", ""}
+		})
 	}
+	return rows
 }
 
 func sizeRange(p table.Param) string {

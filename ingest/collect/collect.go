@@ -3,6 +3,7 @@
 package collect
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,6 +37,16 @@ type Options struct {
 	MaxSizes    int
 	DerivedGaps bool // from round trips, instead of a flood at every size
 	NonBlocking bool
+
+	// For collectors of many ranks at once.
+	Procs        []int   // process counts; 2, 4, ... and all ranks by default
+	ProblemSizes []int64 // of programs and their kernels
+
+	// For BSP and the FFT.
+	MaxWords     int   // the largest h with a put per word
+	Chunk        int64 // the longest put, in bytes
+	Get          bool  // MPI_Get, instead of MPI_Put
+	CreateWindow bool  // MPI_Win_create, instead of MPI_Win_allocate
 
 	Serial        bool // one pair at a time
 	Pairs         File // the pairs to measure; all by default
@@ -94,11 +105,15 @@ type collector struct {
 	prepare func(o *Options) error
 	// run measures, on every rank.
 	run func(s *session) error
+	// alone says that one rank is enough.
+	alone bool
 }
 
 var collectors = []collector{
-	{"pingpong", preparePingPong, runPingPong},
-	{"plogp", preparePLogP, runPLogP},
+	{"pingpong", preparePingPong, runPingPong, false},
+	{"plogp", preparePLogP, runPLogP, false},
+	{"bsp", prepareBSP, runBSP, false},
+	{"fft", prepareFFT, runFFT, true},
 }
 
 // Speaks reports whether this process is the one of its launch that should report what all of them find.
@@ -129,9 +144,10 @@ func Run(name string, o Options, sink Sink) error {
 			return
 		}
 		s := &session{world: world, Options: o, sink: sink, report: Report{Started: started}}
-		if err = mpi.Launched().Check(world.Info()); errors.Is(err, mpi.ErrOneRank) {
+		err = mpi.Launched().Check(world.Info())
+		if one := errors.Is(err, mpi.ErrOneRank); one && !collectors[i].alone {
 			err = usagef("%w %s ...", err, name)
-		} else if err == nil {
+		} else if one || err == nil {
 			// After an MPI error the ranks are out of step. Leaving without finalising makes the launcher end them all.
 			if err := s.run(collectors[i]); err != nil {
 				result <- err
@@ -155,6 +171,21 @@ const (
 	maxReps        = 10_000_000
 	maxPairSamples = 50_000_000
 )
+
+// prepareReps fills in the defaults of the rule that stops when a median is tight.
+func (o *Options) prepareReps(precision float64, most int, budget time.Duration) {
+	o.Precision, o.MaxReps, o.SizeBudget = cmp.Or(o.Precision, precision), cmp.Or(o.MaxReps, most), cmp.Or(o.SizeBudget, budget)
+}
+
+// repSettings adds that rule to a collector's settings.
+func (o *Options) repSettings(settings map[string]any) map[string]any {
+	if o.Reps > 0 {
+		settings["reps"] = o.Reps
+	} else {
+		settings["precision"], settings["max_reps"], settings["size_budget_s"] = o.Precision, o.MaxReps, o.SizeBudget.Seconds()
+	}
+	return settings
+}
 
 func (o *Options) check() error {
 	if o.Night != "" && !table.IsNight(o.Night) {

@@ -46,6 +46,8 @@ func (l *layout) cores(ranks []int) int {
 	return len(slices.Compact(all))
 }
 
+const crowdedWarning = "more ranks were measuring at once than their machine has cores, so small messages' times include waits for a core"
+
 // crowded returns a host whose machine has fewer cores than it has of the given ranks, if there is one.
 func (l *layout) crowded(ranks []int) (host string, found bool) {
 	byMachine := map[string][]int{}

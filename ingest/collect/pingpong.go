@@ -23,8 +23,7 @@ func preparePingPong(o *Options) error {
 		o.Sizes, _, _ = units.ParseSizes("0:4MiB")
 	}
 	o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
-	o.Precision, o.MaxReps = cmp.Or(o.Precision, 0.01), cmp.Or(o.MaxReps, 1000)
-	o.SizeBudget = cmp.Or(o.SizeBudget, 250*time.Millisecond)
+	o.prepareReps(0.01, 1000, 250*time.Millisecond)
 	return nil
 }
 
@@ -52,12 +51,7 @@ func runPingPong(s *session) error {
 	if s.rank != 0 {
 		return s.followRounds(lead)
 	}
-	settings := map[string]any{"sizes_bytes": s.Sizes, "refine": s.Refine, "reps": s.Reps}
-	if s.Reps == 0 {
-		delete(settings, "reps")
-		settings["precision"], settings["max_reps"], settings["size_budget_s"] = s.Precision, s.MaxReps, s.SizeBudget.Seconds()
-	}
-	rounds := s.planPairs(settings)
+	rounds := s.planPairs(s.repSettings(map[string]any{"sizes_bytes": s.Sizes, "refine": s.Refine}))
 	template, err := s.findSwitches(rounds, lead)
 	if err != nil {
 		return err

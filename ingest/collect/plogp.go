@@ -269,7 +269,8 @@ func (p *prober) timeFlood(r *row, n, warmups int) (gap float64) {
 func (p *prober) saturate(r *row) {
 	empty := p.rows[0].roundTrip()
 	limit := max(floodTime, 5*empty)
-	r.flood = min(max(int(limit/max(r.roundTrip()-empty, 1)), 2), firstFlood)
+	// On a slow link even the first flood is long. It is not cut to the limit, since an idle link may let the first bytes through free.
+	r.flood = min(max(int(10*limit/max(r.roundTrip()-empty, 1)), 2), firstFlood)
 	for before := math.Inf(1); r.roundTrip() < limit && r.flood < longestFlood && !p.stopped(); r.flood *= 2 {
 		gap := p.timeFlood(r, r.flood, 1)
 		steady := math.Abs(gap-before) <= 0.01*gap && r.gap.each > 20*r.roundTrip()

@@ -68,7 +68,9 @@ type provenance struct {
 	} `json:"timer"`
 	Switches  map[string][]int64 `json:"protocol_switches_bytes,omitempty"`
 	Placement []place            `json:"placement"` // by rank
-	Topology  *topology.Tree     `json:"topology,omitempty"`
+	// ResultError is the furthest that a program's result lay from the serial one.
+	ResultError float64        `json:"result_error,omitempty"`
+	Topology    *topology.Tree `json:"topology,omitempty"`
 }
 
 func newProvenance(collector string, world mpi.World, places []place) provenance {

@@ -74,7 +74,7 @@ func (s *session) direct(o order, lead leader, seen func(outcome)) error {
 		o.Within, ranks = append(o.Within, s.layout.isWithin(p)), append(ranks, p.A, p.B)
 	}
 	if _, crowded := s.layout.crowded(ranks); crowded {
-		s.warn("more ranks were measuring at once than their machine has cores, so small messages' times include waits for a core")
+		s.warn(crowdedWarning)
 	}
 	if _, err := share(s, o); err != nil {
 		return err

@@ -105,6 +105,9 @@ func (s *session) progress() {
 
 func (s *session) end() {
 	if !s.begun {
+		if s.rank == 0 {
+			s.fail(fmt.Errorf("nothing was measured within the time limit of %v; allow more time", s.TimeLimit))
+		}
 		return
 	}
 	if s.report.Done = true; s.failure != nil {

@@ -18,7 +18,7 @@ import (
 func latency(b *bench) {
 	const launches, reps = 61, "20000"
 	need(testkit.OpenMPI.Compiler())
-	launch, loop := local(2), b.fresh()
+	launch, loop := local(), b.fresh()
 	b.run(testkit.OpenMPI.Compiler(), "-O2", "-Wall", "-Wextra", "-Werror", filepath.Join(testkit.Root(), "internal/bench/testdata/pingpong.c"), "-o", loop)
 	type program struct {
 		name    string
@@ -91,7 +91,7 @@ func bandwidth(b *bench) {
 func breakpoint(b *bench) {
 	for _, transport := range []string{"tcp", "tcp", "tcp", "vader", "vader"} {
 		limit := 3000 + rand.IntN(27000)
-		launch := local(2, "--mca", "pml", "ob1", "--mca", "btl", "self,"+transport, "--mca", "btl_"+transport+"_eager_limit", strconv.Itoa(limit))
+		launch := local("--mca", "pml", "ob1", "--mca", "btl", "self,"+transport, "--mca", "btl_"+transport+"_eager_limit", strconv.Itoa(limit))
 		var found []int
 		for _, r := range where(b.rows("fit", b.collect(launch, "pingpong", "--sizes", "0:256KiB")), "param", "slope") {
 			found = append(found, int(r.Num("size_lo_bytes")))

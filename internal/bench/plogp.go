@@ -30,24 +30,36 @@ func plogpTruth(b *bench) {
 // plogpPingPong holds L + g against a ping-pong from another launch.
 func plogpPingPong(b *bench) {
 	const launches, sizes = 5, "1:256KiB"
-	launch := local(2, testkit.OverTCP...)
-	var errs, medians []float64
+	launch := local(testkit.OverTCP...)
+	var times [2]map[float64][]float64
+	times[0], times[1] = map[float64][]float64{}, map[float64][]float64{}
 	for range launches {
-		model := b.rows("eval", b.collect(launch, "plogp"), "--model", "plogp", "--sizes", sizes)
-		for i, r := range b.rows("clean", b.collect(launch, "pingpong", "--sizes", sizes, "--refine=false")) {
-			errs = append(errs, math.Abs(off(model[i].Num("time_s"), r.Num("time_s"))))
+		for i, rows := range [][]testkit.Row{
+			b.rows("eval", b.collect(launch, "plogp"), "--model", "plogp", "--sizes", sizes),
+			b.rows("clean", b.collect(launch, "pingpong", "--sizes", sizes, "--refine=false")),
+		} {
+			for _, r := range rows {
+				times[i][r.Num("size_bytes")] = append(times[i][r.Num("size_bytes")], r.Num("time_s"))
+			}
 		}
-		medians = append(medians, stats.Median(errs[len(errs)-len(model):]))
 	}
-	b.target(stats.Median(errs) <= 10, "L + g(m) is %.1f%% off the ping-pong, as the median over sizes and %d launches (by launch %.1f); target within 10%%",
-		stats.Median(errs), launches, medians)
+	var errs, single []float64
+	for size, model := range times[0] {
+		errs = append(errs, math.Abs(off(stats.Median(model), stats.Median(times[1][size]))))
+		for i := range model {
+			single = append(single, math.Abs(off(model[i], times[1][size][i])))
+		}
+	}
+	b.target(stats.Median(errs) <= 10, "medians of %d launches: L + g(m) is %.1f%% off the ping-pong at the median size, and %.0f%% at the worst; target within 10%%",
+		launches, stats.Median(errs), slices.Max(errs))
+	note("launch against neighbouring launch: %.1f%%", stats.Median(single))
 }
 
 // plogpPeer runs logp_mpi in its direct mode and pongfit in turns, each with its defaults, and compares them at the powers of two.
 func plogpPeer(b *bench) {
 	const launches = 10
 	need("logp_test")
-	launch := local(2, testkit.OverTCP...)
+	launch := local(testkit.OverTCP...)
 	type cell struct {
 		program int
 		param   string
@@ -78,5 +90,31 @@ func plogpPeer(b *bench) {
 		ours, theirs := stats.Median(spreads[0]), stats.Median(spreads[1])
 		b.target(ours < theirs, "%-2s: between launches pongfit varies by %.1f%% at the median size and %.0f%% at the worst, logp_mpi by %.1f%% and %.0f%%; target less",
 			param, ours, slices.Max(spreads[0]), theirs, slices.Max(spreads[1]))
+		var own [2]float64
+		for program := range own {
+			var bySize [][]float64
+			for size := 1.0; size <= 256<<10; size *= 2 {
+				bySize = append(bySize, values[cell{program, param, size}])
+			}
+			own[program] = scatterAboutLevel(bySize)
+		}
+		note("%-2s: with each launch's overall speed divided out, pongfit varies by %.1f%% and logp_mpi by %.1f%%", param, own[0], own[1])
 	}
+}
+
+// scatterAboutLevel takes times by size and launch. It divides each by its size's median and by its launch's
+// median ratio, which is the machine's speed at that moment, and returns the deviation of what is left, in percent.
+func scatterAboutLevel(bySize [][]float64) float64 {
+	var left []float64
+	for launch := range bySize[0] {
+		var ratios []float64
+		for _, times := range bySize {
+			ratios = append(ratios, times[launch]/stats.Median(times))
+		}
+		for _, ratio := range ratios {
+			left = append(left, ratio/stats.Median(ratios))
+		}
+	}
+	_, stddev := stats.MeanStddev(left)
+	return 100 * stddev
 }

@@ -50,10 +50,10 @@ func (b *bench) rows(args ...string) []testkit.Row {
 // launcher turns a program and its arguments into the command that starts it.
 type launcher func(args ...string) []string
 
-// local runs on ranks of this machine under Open MPI, with the launcher's flags given.
-func local(ranks int, flags ...string) launcher {
+// local runs on two ranks of this machine under Open MPI, with the launcher's flags given.
+func local(flags ...string) launcher {
 	need(testkit.OpenMPI.Launcher())
-	return func(args ...string) []string { return testkit.OpenMPI.Local(ranks, slices.Concat(flags, args)...) }
+	return func(args ...string) []string { return testkit.OpenMPI.Local(2, slices.Concat(flags, args)...) }
 }
 
 func onTestbed(bed *testkit.Testbed, ppn int, flags ...string) launcher {

@@ -7,6 +7,7 @@
 #define PF_HANDLES(X)                                      \
     X(COMM_WORLD, ompi_mpi_comm_world, 0x44000000)         \
     X(BYTE, ompi_mpi_byte, 0x4c00010d)                     \
+    X(INFO_NULL, ompi_mpi_info_null, 0x1c000000)           \
     X(ERRORS_RETURN, ompi_mpi_errors_return, 0x54000001)
 
 /* X(MPI name, Open MPI's value, MPICH's value) */
@@ -30,6 +31,17 @@
     X(Irecv, (void *, int, Handle, int, int, Handle, Handle *))                \
     X(Wait, (Handle *, Handle))                                                \
     X(Bcast, (void *, int, Handle, int, Handle))                               \
+    X(Comm_split, (Handle, int, int, Handle *))                                \
+    X(Comm_free, (Handle *))                                                   \
+    X(Barrier, (Handle))                                                       \
+    X(Gather, (const void *, int, Handle, void *, int, Handle, int, Handle))   \
+    X(Win_allocate, (intptr_t, int, Handle, Handle, void *, Handle *))         \
+    X(Win_create, (void *, intptr_t, int, Handle, Handle, Handle *))           \
+    X(Win_set_errhandler, (Handle, Handle))                                    \
+    X(Win_fence, (int, Handle))                                                \
+    X(Win_free, (Handle *))                                                    \
+    X(Put, (const void *, int, Handle, int, intptr_t, int, Handle, Handle))    \
+    X(Get, (void *, int, Handle, int, intptr_t, int, Handle, Handle))          \
     X(Ibarrier, (Handle, Handle *))                                            \
     X(Test, (Handle *, int *, Handle))
 

@@ -42,7 +42,40 @@ type World interface {
 	Now() int64
 	Clock() (resolution, cost time.Duration)
 
+	// Team is called by all ranks, and gives the first so many a team and the others nil. There is one at a time.
+	Team(size int) (Team, error)
+
 	Pairs
+}
+
+// VectorLength is that of Team.VectorUpdates.
+const VectorLength = 1024
+
+// Team is ranks that measure together. Its members all make the same calls.
+type Team interface {
+	// Share returns rank 0's data on every member. Gather returns the members' equally many words on rank 0.
+	Share(data []byte) ([]byte, error)
+	Gather(mine []int64) (byRank [][]int64, err error)
+	Barrier() error
+	Close() error
+
+	// VectorUpdates times y += a·x and z -= b·x, by this rank alone.
+	VectorUpdates(passes int) (flops int64, elapsed time.Duration)
+	// Window opens a window of 8-byte words, by MPI_Win_allocate or else MPI_Win_create. There is one at a time.
+	Window(words int, allocate bool) (Window, error)
+}
+
+// Transfer is one put or get, between places counted in words.
+type Transfer struct{ Peer, Local, Remote, Words int64 }
+
+// Window is memory that a team's members can reach, and as much again that each keeps to itself.
+type Window interface {
+	Exposed() []uint64
+	Local() []uint64
+	Fence() error
+	// Superstep times the transfers and the fence that completes them. If asked, an untimed fence comes first.
+	Superstep(transfers []Transfer, get, opening bool) (time.Duration, error)
+	Close() error
 }
 
 // Pairs is the timed loops between two ranks. The peer is in Answer, unless noted.

@@ -81,4 +81,24 @@ int pf_flood(int peer, int bytes, int nonblocking, int n, int64_t *elapsed);
 int pf_unmatched(int peer, int bytes, int64_t patience, int64_t *elapsed);
 int pf_hold(int peer, int bytes);
 
+/* team.c */
+extern Handle pf_team;
+int pf_team_open(int member, int rank);
+int pf_team_close(void);
+int pf_team_bcast(void *data, int bytes);
+int pf_team_gather(const void *mine, void *all, int bytes);
+int pf_team_barrier(void);
+
+/* window.c */
+enum { PF_VECTOR = 1024 };
+struct pf_transfer { /* as Go's Transfer */
+    int64_t peer, local, remote, words;
+};
+extern uint64_t *pf_local, *pf_exposed;
+int pf_window_open(size_t words, int allocate);
+int pf_window_close(void);
+int pf_fence(void);
+int pf_superstep(const struct pf_transfer *transfers, int n, int get, int opening, int64_t *elapsed);
+int64_t pf_vector_updates(int passes);
+
 #endif

@@ -94,7 +94,7 @@ func (m *Model) Slope(f Field, i int) float64 {
 func (m *Model) Check() error {
 	isTime := func(v float64) bool { return !math.IsNaN(v) && math.Abs(v) < 1e9 }
 	if !isTime(m.L) {
-		return fmt.Errorf("L is %v", m.L)
+		return fmt.Errorf("the latency is %v", m.L)
 	}
 	for i, r := range m.Rows {
 		if r.Size < 0 || i > 0 && r.Size <= m.Rows[i-1].Size {

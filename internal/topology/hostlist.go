@@ -13,8 +13,8 @@ const maxHosts = 1_000_000
 
 // expand lists the names of a Slurm host list such as a[01-04,9]-ib,b7. It fails beyond most names.
 func expand(list string, most int) (names []string, err error) {
-	fail := func(why string) ([]string, error) {
-		return nil, fmt.Errorf("%q %s; write a list such as n[001-016,020],login", text.Excerpt(list), why)
+	fault := func(why string) error {
+		return fmt.Errorf("%q %s; write a list such as n[001-016,020],login", text.Excerpt(list), why)
 	}
 	current := []string{""}
 	for rest := list + ","; rest != ""; {
@@ -24,7 +24,7 @@ func expand(list string, most int) (names []string, err error) {
 		}
 		mark := rest[at]
 		if rest = rest[at+1:]; len(current[0]) > 255 {
-			return fail("has a name of more than 255 characters")
+			return nil, fault("has a name of more than 255 characters")
 		}
 		if mark == ',' {
 			if current[0] != "" {
@@ -35,7 +35,7 @@ func expand(list string, most int) (names []string, err error) {
 		}
 		ranges, after, closed := strings.Cut(rest, "]")
 		if rest = after; mark == ']' || !closed {
-			return fail("has unmatched brackets")
+			return nil, fault("has unmatched brackets")
 		}
 		var longer []string
 		for item := range strings.SplitSeq(ranges, ",") {
@@ -46,7 +46,7 @@ func expand(list string, most int) (names []string, err error) {
 			lo, err1 := strconv.ParseUint(from, 10, 40)
 			hi, err2 := strconv.ParseUint(to, 10, 40)
 			if err1 != nil || err2 != nil || lo > hi || len(from) > 20 {
-				return fail("has a range that is not two numbers in order")
+				return nil, fault("has a range that is not two numbers in order")
 			}
 			if len(names)+len(longer)+int(hi-lo+1)*len(current) > most {
 				return nil, fmt.Errorf("more than %d names in all; check the ranges", maxHosts)

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pongfit/pongfit/internal/lang"
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/models/predict"
+	"github.com/pongfit/pongfit/pipelines"
+	"github.com/pongfit/pongfit/table"
+)
+
+type prediction = pipelines.Prediction
+
+// predictionColumns ends with the two that only --against fills.
+var predictionColumns = []schema.Column[prediction]{
+	{Name: "procs", Field: func(r *prediction) any { return &r.Procs }},
+	{Name: "problem_size", Field: func(r *prediction) any { return &r.ProblemSize }},
+	{Name: "mode", Field: func(r *prediction) any { return &r.Mode }},
+	{Name: "time_s", Field: func(r *prediction) any { return &r.Time }},
+	{Name: "p05_s", Field: func(r *prediction) any { return &r.P05 }},
+	{Name: "p95_s", Field: func(r *prediction) any { return &r.P95 }},
+	{Name: "compute_s", Field: func(r *prediction) any { return &r.Compute }},
+	{Name: "transfer_s", Field: func(r *prediction) any { return &r.Transfer }},
+	{Name: "wait_s", Field: func(r *prediction) any { return &r.Wait }},
+	{Name: "speedup", Field: func(r *prediction) any { return &r.Speedup }},
+	{Name: "efficiency", Field: func(r *prediction) any { return &r.Efficiency }},
+	{Name: "measured_s", Field: func(r *prediction) any { return &r.Measured }},
+	{Name: "rel_err", Field: func(r *prediction) any { return &r.RelErr }},
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "predict PROGRAM --from INPUT --procs LIST",
+		Short: "Predict a program's run time from measurements",
+		Long: `Predict a program's run time from measurements.
+
+PROGRAM is a file that describes it, or a reference program: ` + strings.Join(predict.BuiltIns(), ", ") + ".",
+		Example: `  pongfit predict fft --mode bsp --from bsp --against fft
+  pongfit predict examples/matvec.pf --mode bsp --from bsp --procs 2:64 --set n=8192`,
+	}
+	q := pipelines.Question{Params: map[string]float64{}}
+	f := cmd.Flags()
+	from := f.StringArray("from", nil, "an `INPUT` that measures the machine; repeat it for more, or for more launches")
+	countsFlag(f, &q.Procs, "procs", "process counts: a `LIST` such as 2,4,6 or 2:1024")
+	countsFlag(f, &q.ProblemSizes, "problem-sizes", "a `LIST` of values for the parameter n")
+	f.Func("set", "give a parameter another value: `NAME=VALUE`, such as n=2^20; repeat it for more", func(s string) (err error) {
+		name, value, found := strings.Cut(s, "=")
+		if q.Params[name], err = lang.Constant(value); !found || err != nil {
+			return errors.New("write NAME=VALUE with a number such as 1000, 2^20, 4KiB or 2ms")
+		}
+		return nil
+	})
+	f.StringArrayVar(&q.Against, "against", nil, "a `RUN` of the real program: predict its cases, and give the error; repeat it for more launches")
+	choiceFlag(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
+	positiveFlag(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
+	var events float64
+	positiveFlag(f, &events, "max-events", "give up after `N` statements, of all ranks in one trial (default 2e8)")
+	style := addStyleFlags(cmd)
+	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
+		q.Program, job.Inputs, q.MaxEvents = job.Inputs[0], slices.Concat(*from, job.Inputs[1:]), int64(min(events, 1<<62))
+		rows, err := job.Predict(q)
+		if err != nil {
+			return err
+		}
+		return a.printPredictions(style, rows, q.Against != nil)
+	})
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) != 1:
+			return errors.New("name one program; each input needs a --from of its own")
+		case *from == nil:
+			return errors.New("name the machine's measurements with --from")
+		case q.Procs == nil && q.Against == nil:
+			return errors.New("say for which process counts with --procs, or name a measured run with --against")
+		}
+		return job.Ingest.Check()
+	}
+	return cmd
+}
+
+func (a *app) printPredictions(s *style, rows []prediction, measured bool) error {
+	columns := predictionColumns
+	if !measured {
+		columns = columns[:len(columns)-2]
+	}
+	if s.exact() {
+		return printExact(a.stdout, s, columns, func(each func(*prediction) error) (err error) {
+			for i := 0; err == nil && i < len(rows); i++ {
+				err = each(&rows[i])
+			}
+			return err
+		})
+	}
+	t := aligned{headings: []string{"n", "mode", "time", "compute", "communication", "synchronisation", "speed-up", "efficiency"}}
+	if measured {
+		t.headings = append(t.headings, "measured", "error")
+	}
+	for _, r := range rows {
+		cells := []string{"-", r.Mode, units.Seconds(r.Time), units.Seconds(r.Compute), units.Seconds(r.Transfer), units.Seconds(r.Wait), "-", units.Percent(r.Efficiency)}
+		if r.ProblemSize.Known {
+			cells[0] = strconv.FormatInt(r.ProblemSize.N, 10)
+		}
+		if !math.IsNaN(r.Speedup) {
+			cells[len(cells)-2] = fmt.Sprintf("%.2f", r.Speedup)
+		}
+		if measured {
+			cells = append(cells, units.Seconds(r.Measured), fmt.Sprintf("%+.1f%%", 100*r.RelErr))
+		}
+		t.add(&table.Key{NProcs: table.Some(r.Procs)}, cells...)
+	}
+	t.print(a.stdout)
+	return nil
+}

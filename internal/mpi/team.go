@@ -1,0 +1,83 @@
+//go:build cgo
+
+package mpi
+
+// #include "shim.h"
+import "C"
+
+import (
+	"time"
+	"unsafe"
+)
+
+type team struct {
+	*world
+	size int
+}
+
+func (w *world) Team(size int) (Team, error) {
+	member := w.info.Rank < size
+	err := w.check(C.pf_team_open(truth(member), C.int(w.info.Rank)), "forming a team of %d", size)
+	if err == nil && !member {
+		err = w.check(C.pf_team_close(), "leaving a team")
+	}
+	if err != nil || !member {
+		return nil, err
+	}
+	return &team{w, size}, nil
+}
+
+func (t *team) Close() error { return t.check(C.pf_team_close(), "leaving a team") }
+
+func (t *team) Barrier() error { return t.check(C.pf_team_barrier(), "in a barrier") }
+
+func (t *team) Share(data []byte) ([]byte, error) {
+	data, code := transfer(data, t.info.Rank != 0, func(b []byte) C.int { return C.pf_team_bcast(address(b), C.int(len(b))) })
+	return data, t.check(code, "in a broadcast")
+}
+
+func (t *team) Gather(mine []int64) (byRank [][]int64, err error) {
+	var all []int64
+	if t.info.Rank == 0 {
+		all = make([]int64, t.size*len(mine))
+		for r := range t.size {
+			byRank = append(byRank, all[r*len(mine):][:len(mine)])
+		}
+	}
+	if len(mine) == 0 {
+		return byRank, nil
+	}
+	return byRank, t.check(C.pf_team_gather(unsafe.Pointer(words(mine)), unsafe.Pointer(words(all)), C.int(8*len(mine))), "gathering times")
+}
+
+func (*team) VectorUpdates(passes int) (flops int64, elapsed time.Duration) {
+	return 4 * VectorLength * int64(passes), time.Duration(C.pf_vector_updates(C.int(passes)))
+}
+
+var _ [VectorLength]struct{} = [C.PF_VECTOR]struct{}{}
+
+type window struct {
+	*world
+	words int
+}
+
+func (t *team) Window(words int, allocate bool) (Window, error) {
+	if err := t.check(C.pf_window_open(C.size_t(words), truth(allocate)), "making a window of %d bytes", 8*words); err != nil {
+		return nil, err
+	}
+	return &window{t.world, words}, nil
+}
+
+func (w *window) Local() []uint64 { return unsafe.Slice((*uint64)(C.pf_local), w.words) }
+
+func (w *window) Exposed() []uint64 { return unsafe.Slice((*uint64)(C.pf_exposed), w.words) }
+
+func (w *window) Close() error { return w.check(C.pf_window_close(), "freeing a window") }
+
+func (w *window) Fence() error { return w.check(C.pf_fence(), "in a fence") }
+
+func (w *window) Superstep(transfers []Transfer, get, opening bool) (time.Duration, error) {
+	var elapsed C.int64_t
+	code := C.pf_superstep((*C.struct_pf_transfer)(unsafe.Pointer(unsafe.SliceData(transfers))), C.int(len(transfers)), truth(get), truth(opening), &elapsed)
+	return time.Duration(elapsed), w.check(code, "in a superstep")
+}
