@@ -1,6 +1,11 @@
 package emit
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+)
 
 // cCurve is a fit's place in the table of segments.
 type cCurve struct {
@@ -9,6 +14,25 @@ type cCurve struct {
 }
 
 func emitC(src Source, o *Options) ([]File, error) {
+	if !o.Distribution {
+		return emitModelInC(src, o)
+	}
+	sampler, err := samplerFile(src, o)
+	if err != nil {
+		return nil, err
+	}
+	model, err := emitModelInC(src, o)
+	if err != nil { // histograms alone, collectives and single sizes have no model of a pair
+		return []File{sampler}, nil
+	}
+	return []File{{"", func(w io.Writer) error {
+		err := model[0].Write(w)
+		fmt.Fprintln(w)
+		return cmp.Or(err, sampler.Write(w))
+	}}}, nil
+}
+
+func emitModelInC(src Source, o *Options) ([]File, error) {
 	all, err := modelsOfOneKind(src, o)
 	if err != nil {
 		return nil, err

@@ -24,6 +24,8 @@ type Source interface {
 	// Summaries and Samples call each with what the input holds of one subject; that may be nothing.
 	Summaries(of func(*table.Key) bool, each func(*table.Summary)) error
 	Samples(of func(*table.Key) bool, each func(*table.Series)) error
+	// Histograms calls each with every histogram, or says why there are none.
+	Histograms(each func(*table.Histogram)) error
 	// Origin describes the inputs and options, a line each.
 	Origin() []string
 }
@@ -38,6 +40,11 @@ type Options struct {
 	Links         int
 	LinkLatency   float64 // seconds
 	LinkBandwidth float64 // bytes per second
+
+	// Distributions are drawn in place of a model, or go into C as a sampler.
+	Distribution bool
+	Op           string  // whose distributions; the most telling by default
+	Sizes        []int64 // those to draw
 
 	PerPair bool // every pair's own model, even where classes would keep the output small
 	Binary  bool // a Boost archive that is not text
@@ -66,8 +73,8 @@ type Format struct {
 func Formats() []Format {
 	network := []string{"pair", "per-pair", "links", "link-latency", "link-bandwidth"}
 	return []Format{
-		{"c", "a C99 file: SimGrid's factor functions, and time by pair and size", false, network, emitC},
-		{"gnuplot", "a script that draws one pair's measurements and model", false, []string{"pair"}, emitGnuplot},
+		{"c", "a C99 file: SimGrid's factor functions, and time by pair and size", false, append([]string{"sampler", "op"}, network...), emitC},
+		{"gnuplot", "a script that draws measurements and their model, or distributions", false, []string{"pair", "distribution", "op", "sizes"}, emitGnuplot},
 		{"simgrid", "a folder with platform.xml and hostfile for smpirun", true, network, emitSimGrid},
 		{"boost", "PLogP models as a Boost archive: all pairs, or with --pair one alone", false, []string{"pair", "binary"}, emitBoost},
 		{"plogp-table", "PLogP models as CPM's text table", false, []string{"pair", "digits"}, emitPLogPTable},

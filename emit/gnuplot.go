@@ -71,6 +71,9 @@ func scriptOf(src Source, chosen *fit, o *Options) script {
 }
 
 func emitGnuplot(src Source, o *Options) ([]File, error) {
+	if o.Distribution || o.Op != "" && o.Model == "" {
+		return plotDistributions(src, o)
+	}
 	all, err := modelsOfOneKind(src, o)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package emit
 import (
 	"math"
 	"slices"
+
+	"github.com/pongfit/pongfit/internal/units"
 )
 
 // figure is a gnuplot script of panels, one above the other.
@@ -32,10 +34,11 @@ const (
 	withBars   = "yerrorbars ps 0.6"
 	withJoins  = "yerrorlines ps 0.5"
 	withLine   = "lines lw 2"
+	withSteps  = "lines lw 1.5"
 	withDashes = "lines lw 1.5 dt 2"
 )
 
-// timePanel returns a panel of microseconds on log axes, without the dots that those cannot show.
+// timePanel returns a panel of times on log axes, without the dots that those cannot show.
 func timePanel(xLabel string, x axis, yLabel string, traces []trace) panel {
 	var all []dot
 	for i := range traces {
@@ -49,11 +52,33 @@ func timePanel(xLabel string, x axis, yLabel string, traces []trace) panel {
 		all = append(all, t.Dots...)
 	}
 	traces = slices.DeleteFunc(traces, func(t trace) bool { return len(t.Dots) == 0 })
-	return panel{xLabel, yLabel + " (µs)", x, timeAxis(all), true, true, 1e6, traces}
+	y := timeAxis(all)
+	for _, at := range roundNumbers(y) {
+		y.Ticks = append(y.Ticks, tick{at, units.Seconds(at)})
+	}
+	return panel{xLabel, yLabel, x, y, true, true, 1, traces}
+}
+
+// roundNumbers returns the ticks of a log axis: powers of ten, and on a short one the 2s and 5s or more between.
+func roundNumbers(a axis) (ticks []float64) {
+	for _, steps := range [][]float64{{1}, {1, 2, 5}, {1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8}} {
+		ticks = nil
+		for exponent := int(math.Floor(math.Log10(a.Lo))); math.Pow10(exponent) <= a.Hi; exponent++ {
+			for _, step := range steps {
+				if at := step * math.Pow10(exponent); at >= a.Lo && at <= a.Hi {
+					ticks = append(ticks, at)
+				}
+			}
+		}
+		if len(ticks) >= 3 {
+			break
+		}
+	}
+	return ticks
 }
 
 func (f figure) files() []File {
 	f.Panels = slices.DeleteFunc(f.Panels, func(p panel) bool { return len(p.Traces) == 0 })
-	f.Height = 260 + 340*len(f.Panels)
+	f.Height = 300 + 290*len(f.Panels)
 	return []File{gnuplotFile("panels.gp.tmpl", f)}
 }

@@ -77,7 +77,8 @@ func sizeless(k table.Key) table.Key {
 
 // isTimeBySize reports whether a line in size is the model of what key measured.
 func isTimeBySize(key *table.Key) bool {
-	return !slices.Contains([]string{table.OpBisect, table.OpPLogP, table.OpSuperstep}, key.Op) && !key.ProblemSize.Known
+	return !slices.Contains([]string{table.OpBisect, table.OpPLogP, table.OpSuperstep}, key.Op) && !key.ProblemSize.Known &&
+		key.Metric != table.MetricOS && (key.Metric != table.MetricRankTime || key.SrcHost == "")
 }
 
 // describePoints records what m is fitted to, and reports whether that is enough for a line.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -60,24 +61,29 @@ func (j *Job) EachSummary(each func(*table.Summary) error) error {
 	return w.eachSummary(each)
 }
 
-// pairFilter keeps the job's pair. Afterwards, missing explains why nothing was kept, if that is so.
+// pairFilter keeps the job's pair, operation and sizes. Afterwards, missing explains why nothing was kept, if that is so.
 func (w *work) pairFilter() (keep func(*table.Key) bool, missing func() error) {
-	if w.Pair == "" {
+	if w.Pair == "" && w.Op == "" && w.Sizes == nil {
 		return nil, func() error { return nil }
 	}
 	var others []table.Key
-	found := false
+	found, foundPair := false, false
 	keep = func(k *table.Key) bool {
-		is := k.IsPair(w.Pair)
+		is := w.Pair == "" || k.IsPair(w.Pair)
 		if n := len(others); !is && n < 3 && (n == 0 || others[n-1].Label() != k.Label()) {
 			others = append(others, *k)
 		}
+		foundPair = foundPair || is
+		is = is && (w.Op == "" || k.Op == w.Op) && (w.Sizes == nil || k.SizeBytes.Known && slices.Contains(w.Sizes, k.SizeBytes.N))
 		found = found || is
 		return is
 	}
 	return keep, func() error {
 		if found {
 			return nil
+		}
+		if foundPair {
+			return errors.New("the input has no series of that --op and --sizes; show without them lists what it has")
 		}
 		return schema.NoSuchPair(w.Pair, others)
 	}

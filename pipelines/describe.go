@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/store"
@@ -14,9 +15,10 @@ import (
 
 // Description says what an input is, for people.
 type Description struct {
-	Path  string
-	Table string      // samples, summaries, models or topology
-	Facts [][2]string // name and value
+	Path    string
+	Table   string      // samples, summaries, histograms, models or topology
+	OnClock bool        // it is a run of one-way times or collectives
+	Facts   [][2]string // name and value
 }
 
 // Describe says what each input is, from its run.json or footer.
@@ -30,7 +32,7 @@ func (j *Job) Describe() ([]Description, error) {
 	defer w.close()
 	var all []Description
 	for _, in := range w.inputs {
-		d := Description{Path: in.path, Table: in.table}
+		d := Description{Path: in.path, Table: in.table, OnClock: in.onClock}
 		if in.table == importedModels {
 			d.Table = store.Models
 		}
@@ -41,7 +43,11 @@ func (j *Job) Describe() ([]Description, error) {
 			d.add("made from", "%s (sha256 %.12s)", from.Name, from.SHA256)
 		}
 		for _, name := range slices.Sorted(maps.Keys(in.origin.Options)) {
-			d.add(name, "%s", in.origin.Options[name])
+			if bound, err := strconv.ParseFloat(in.origin.Options[name], 64); name == clockBound && err == nil {
+				d.add("clock", "times between ranks are within %s of the truth", units.Seconds(bound))
+			} else {
+				d.add(name, "%s", in.origin.Options[name])
+			}
 		}
 		if in.manifest != nil {
 			d.addRun(in.manifest)

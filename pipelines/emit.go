@@ -30,6 +30,9 @@ func (j *Job) Emit(format emit.Format, o emit.Options, path string, stdout io.Wr
 		o.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	}
 	o.Fit, o.Warn = w.fitOptions(), func(text string) { j.Log.say(Warning, "%s", text) }
+	// Runs on the global clock are drawn as distributions, unless a model is asked for.
+	onlyHistograms := len(w.holding(store.Histograms)) == len(w.inputs)
+	o.Distribution = o.Distribution || onlyHistograms || format.Name == "gnuplot" && o.Model == "" && !slices.ContainsFunc(w.inputs, func(in *input) bool { return !in.onClock })
 	files, err := format.Files(source{w}, o)
 	if err != nil {
 		return err
@@ -96,6 +99,16 @@ func (s source) Topology() ([]table.Membership, error) {
 		}
 	}
 	return s.w.memberships()
+}
+
+func (s source) Histograms(each func(*table.Histogram)) error {
+	if len(s.w.holding(store.Samples, store.Histograms)) == 0 {
+		return fmt.Errorf("%s holds %s; %w", s.w.inputs[0].path, s.w.inputs[0].table, errNoDistribution)
+	}
+	return s.w.eachHistogram(func(h *table.Histogram) error {
+		each(h)
+		return nil
+	})
 }
 
 func (s source) Summaries(of func(*table.Key) bool, each func(*table.Summary)) error {

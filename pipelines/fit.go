@@ -71,9 +71,9 @@ func (w *work) eachModel(names []string, withDoubts bool, each func(*table.Model
 	fitted := 0
 	err := w.allModels(names, func(m *table.Model) error {
 		if m.Status == table.Failed {
-			failed.add("%s: %s was not fitted: %s", m.Label(), m.Name, m.Warning)
+			failed.add("%s: %s was not fitted: %s", describeModel(m), m.Name, m.Warning)
 		} else if fitted++; m.Warning != "" && withDoubts {
-			doubts.add("%s: %s: %s", m.Label(), m.Name, m.Warning)
+			doubts.add("%s: %s: %s", describeModel(m), m.Name, m.Warning)
 		}
 		return each(m)
 	})
@@ -89,6 +89,14 @@ func (w *work) eachModel(names []string, withDoubts bool, each func(*table.Model
 	doubts.report(w.Log, Warning)
 	failed.report(w.Log, Partial)
 	return nil
+}
+
+// describeModel names a model's pair, and what was timed unless the model's name says that.
+func describeModel(m *table.Model) string {
+	if m.Op == table.OpPingPong || m.Op == table.OpPLogP || m.Op == table.OpSuperstep {
+		return m.Label()
+	}
+	return strings.Join(strings.Fields(fmt.Sprintf("%s, %s %s %s", m.Label(), m.Op, m.Metric, strings.TrimPrefix(m.Variant, m.Op))), " ")
 }
 
 func (w *work) fitModels(names []string, each func(*table.Model) error) error {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pongfit/pongfit/ingest"
@@ -26,6 +27,7 @@ type input struct {
 	origin   store.Origin    // of a Parquet file
 	manifest *store.Manifest // of a run
 	isLog    bool
+	onClock  bool           // a run of times on the global clock, whose point is their distributions
 	hostList []byte         // beside a file of foreign models
 	result   *ingest.Result // of a log, once it has been read
 }
@@ -33,9 +35,9 @@ type input struct {
 // work is a job under way. It remembers the stages that it has run.
 type work struct {
 	*Job
-	inputs    []*input
-	scattered bool          // some series comes in pieces that are not adjacent
-	summaries *store.Sorter // nil until they are asked for
+	inputs                []*input
+	scattered             bool          // some series comes in pieces that are not adjacent
+	summaries, histograms *store.Sorter // nil until they are asked for
 
 	supplied    *topology.Tree // by the user, now or in an earlier stage
 	hierarchies []*hierarchy   // by night, once the models have been through
@@ -77,8 +79,10 @@ func (j *Job) open() (*work, error) {
 }
 
 func (w *work) close() {
-	if w.summaries != nil {
-		w.summaries.Close()
+	for _, sorter := range []*store.Sorter{w.summaries, w.histograms} {
+		if sorter != nil {
+			sorter.Close()
+		}
 	}
 }
 
@@ -153,9 +157,22 @@ func (in *input) openRun() (err error) {
 	for _, p := range in.manifest.Parts {
 		in.rows += p.Rows
 	}
-	var p struct{ Settings struct{ Confidence float64 } }
-	if json.Unmarshal(in.manifest.Provenance, &p) == nil && p.Settings.Confidence != 0 {
-		in.origin.Options = map[string]string{"confidence": fmt.Sprint(p.Settings.Confidence)}
+	// What later stages need of the provenance travels on in the footers.
+	var p struct {
+		Collector string
+		Settings  struct{ Confidence float64 }
+		Clock     struct {
+			Bound float64 `json:"error_bound_s"`
+		}
+		Topology *topology.Tree
+	}
+	_ = json.Unmarshal(in.manifest.Provenance, &p) // an import has none
+	in.origin = store.Origin{Options: map[string]string{}, Topology: p.Topology}
+	if p.Settings.Confidence != 0 {
+		in.origin.Options["confidence"] = fmt.Sprint(p.Settings.Confidence)
+	}
+	if in.onClock = p.Collector == "oneway" || p.Collector == "collective"; in.onClock {
+		in.origin.Options[clockBound] = strconv.FormatFloat(p.Clock.Bound, 'g', -1, 64)
 	}
 	if in.id.SHA256 = in.manifest.Digest(); in.rows == 0 && in.manifest.Models != "" {
 		in.table = importedModels
@@ -264,19 +281,26 @@ func (in *input) reopen(use func(io.ReadSeeker) error) error {
 	return use(f)
 }
 
+// clockBound is the option that carries the global clock's error.
+const clockBound = "clock_error_bound_s"
+
 // origin records the inputs, and the options of the stages that lead from them to a table.
 func (w *work) origin(tableName string) store.Origin {
 	o := store.Origin{Options: map[string]string{}, Topology: w.supplied}
 	for _, in := range w.inputs {
 		o.Inputs = append(o.Inputs, in.id)
 		for name, value := range in.origin.Options {
-			o.Options[name] = value
+			// Of several bounds, the widest holds for all. An absent or damaged one reads as 0.
+			old, _ := strconv.ParseFloat(o.Options[name], 64)
+			if own, _ := strconv.ParseFloat(value, 64); name != clockBound || own >= old {
+				o.Options[name] = value
+			}
 		}
 		if in.isLog && w.importFlags() != "" {
 			o.Options["import"] = w.importFlags()
 		}
 	}
-	if len(w.holding(store.Samples)) > 0 {
+	if len(w.holding(store.Samples)) > 0 && tableName != store.Histograms {
 		o.Options["rule"] = w.Rule.String()
 	}
 	if w.Pair != "" {

@@ -21,7 +21,9 @@ import (
 // The same inputs and options give the same bytes, whatever Workers is.
 type Job struct {
 	Inputs []string
-	Pair   string // only this pair: two hosts or host:rank, with a comma between
+	Pair   string  // only this pair: two hosts or host:rank, with a comma between
+	Op     string  // only this operation
+	Sizes  []int64 // only these sizes
 
 	Ingest ingest.Options
 	Rule   transform.Rule

@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -23,10 +22,6 @@ func (w *work) findTopology() (err error) {
 			if tree, err = readTopology(in.path); err != nil {
 				return err
 			}
-		} else if in.manifest != nil {
-			var p struct{ Topology *topology.Tree }
-			_ = json.Unmarshal(in.manifest.Provenance, &p) // an import has none
-			tree = p.Topology
 		}
 		if tree != nil && !tree.IsSound() {
 			return fmt.Errorf("%s: the topology recorded with it is damaged; name another with --topology", in.path)

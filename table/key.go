@@ -49,12 +49,16 @@ const (
 	OpBisect    = "bisect"   // probes taken while searching for a protocol switch
 	OpPLogP     = "plogp"
 	OpSuperstep = "superstep" // Msgs puts of SizeBytes from each rank, and a fence
+	OpSend      = "send"      // one message, timed on a global clock; the variant is the call
 	OpKernel    = "kernel"    // computing alone; the variant names it
 
 	KernelVector = "vector" // the variant whose rate is BSP's r
 
 	MetricHalfRTT       = "half_rtt"
 	MetricRankMax       = "rank_max"       // the slowest rank's own time
+	MetricOneWay        = "one_way"        // from a send's start to its receive's end
+	MetricSpan          = "span"           // from the first rank's start to the last one's end
+	MetricRankTime      = "rank_time"      // one rank's own time
 	MetricExchange      = "exchange"       // a program's communication, on the rank that came to it last
 	MetricOS            = "os"             // a send call
 	MetricOR            = "or"             // the receive of a message that has arrived

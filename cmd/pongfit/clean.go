@@ -39,11 +39,7 @@ func (a *app) printSummaries(s *style, produce func(func(*table.Summary) error) 
 	}
 	t := aligned{headings: []string{"size", "n", "outliers", "time", "95% interval", "min", "p95", "max"}}
 	err := produce(func(s *table.Summary) error {
-		size := "-"
-		if s.SizeBytes.Known {
-			size = units.Size(s.SizeBytes.N)
-		}
-		t.add(&s.Key, size, strconv.FormatInt(s.N, 10), strconv.FormatInt(s.NOutliers, 10), units.Seconds(s.Time),
+		t.add(&s.Key, sizeCell(&s.Key), strconv.FormatInt(s.N, 10), strconv.FormatInt(s.NOutliers, 10), units.Seconds(s.Time),
 			plusMinus(s.Time, s.CILo, s.CIHi), units.Seconds(s.Min), units.Seconds(s.P95), units.Seconds(s.Max))
 		return nil
 	})

@@ -12,7 +12,8 @@ import (
 )
 
 func (a *app) collectCommand() *cobra.Command {
-	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand(), a.plogpCommand(), a.bspCommand(), a.fftCommand())
+	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand(), a.plogpCommand(),
+		a.bspCommand(), a.oneWayCommand(), a.collectiveCommand(), a.fftCommand())
 }
 
 // collector makes the verb of one collector. Its own flags come from addFlags,
@@ -45,17 +46,25 @@ func readLater(path string) collect.File {
 
 func addScheduleFlags(f *pflag.FlagSet, o *collect.Options) {
 	f.BoolVar(&o.Serial, "serial", false, "measure one pair at a time, instead of a round of disjoint pairs")
-	f.Func("pairs", "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)", func(path string) error {
+	addPairsFlag(f, o, "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)")
+	addTopologyFlag(f, o, "without --pairs measure only a few pairs of each class")
+	countFlag(f, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
+}
+
+func addPairsFlag(f *pflag.FlagSet, o *collect.Options, usage string) {
+	f.Func("pairs", usage, func(path string) error {
 		if o.Pairs, o.AllPairs = (collect.File{}), path == "all"; !o.AllPairs {
 			o.Pairs = readLater(path)
 		}
 		return nil
 	})
-	f.Func("topology", "Slurm's topology.conf `FILE`: record the tree, and without --pairs measure only a few pairs of each class", func(path string) error {
+}
+
+func addTopologyFlag(f *pflag.FlagSet, o *collect.Options, effect string) {
+	f.Func("topology", "Slurm's topology.conf `FILE`: record the tree, and "+effect, func(path string) error {
 		o.Topology = readLater(path)
 		return nil
 	})
-	countFlag(f, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
 }
 
 func addRepFlags(f *pflag.FlagSet, o *collect.Options, most, budget string) {

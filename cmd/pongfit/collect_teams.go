@@ -57,3 +57,42 @@ func (a *app) fftCommand() *cobra.Command {
 		return nil
 	})
 }
+
+func addDistributionFlags(f *pflag.FlagSet, o *collect.Options) {
+	countFlag(f, &o.Reps, "reps", "exactly `N` repetitions a case, late ones included (default: until one of the next two is reached)")
+	countFlag(f, &o.MaxReps, "max-reps", "at most `N` repetitions a case (default 1000)")
+	durationFlag(f, &o.SizeBudget, "size-budget", "at most about `D` on each case (default 200ms)")
+}
+
+func (a *app) oneWayCommand() *cobra.Command {
+	return a.collector(&cobra.Command{
+		Use:   "oneway -o RUN",
+		Short: "Time single messages on a global clock, each direction apart, under contention",
+		Long: `Time single messages on a global clock, each direction apart, while 1, 2, 4, ... pairs
+of nodes times 1, 2, 4, ... ranks a node send at the same instant.`,
+		Example: `  mpirun pongfit collect oneway -o oneway
+  pongfit show oneway --sizes 64KiB`,
+	}, func(f *pflag.FlagSet, o *collect.Options) func() {
+		sizesFlag(f, &o.Sizes, "message sizes (default nine from 0 to 1MiB)")
+		f.StringSliceVar(&o.Calls, "calls", nil, "a `LIST` from send, isend and sendrecv (default all)")
+		addDistributionFlags(f, o)
+		addPairsFlag(f, o, "a `FILE` with a pair a line, of which the first 1, 2, 4, ... send together")
+		addTopologyFlag(f, o, "sweep each of its levels, and not one half of the nodes against the other")
+		return nil
+	})
+}
+
+func (a *app) collectiveCommand() *cobra.Command {
+	return a.collector(&cobra.Command{
+		Use:     "collective -o RUN",
+		Short:   "Time collective operations from a common start, by size and process count",
+		Example: `  mpirun pongfit collect collective --ops barrier,allreduce -o collectives`,
+	}, func(f *pflag.FlagSet, o *collect.Options) func() {
+		addProcsFlag(f, o)
+		f.StringSliceVar(&o.Ops, "ops", nil, "a `LIST` from barrier, bcast, reduce, allreduce, gather, scatter, allgather and alltoall (default all)")
+		sizesFlag(f, &o.Sizes, "bytes from or to each rank (default eight from 8 to 1MiB)")
+		f.BoolVar(&o.RankTimes, "rank-times", false, "also keep each rank's own time")
+		addDistributionFlags(f, o)
+		return nil
+	})
+}

@@ -101,7 +101,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 75 locked.`,
 	root.PersistentFlags().IntVarP(&a.workers, "jobs", "j", 0, "work on `N` cores (default all)")
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
-		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.fitCommand(), a.evalCommand(),
+		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
 		a.emitCommand(), a.predictCommand(), a.showCommand(), a.synthCommand(), a.versionCommand(),
 	)
 	return root

@@ -25,6 +25,7 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 	}
 	style := addStyleFlags(cmd)
 	var classes bool
+	histogram := cmd.Flags().Bool("histogram", false, "draw distributions (the default for histograms, and for runs of oneway and collective)")
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		described, err := job.Describe()
 		if err != nil {
@@ -41,6 +42,10 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 		switch {
 		case job.Models != nil || classes || holds("models"):
 			return a.printModels(style, job, classes)
+		case style.exact() && (*histogram || holds("histograms")):
+			return a.printHistograms(style, func(each func(*table.Histogram) error) error { return job.Histograms(pipelines.Counted{Each: each}) })
+		case *histogram || holds("histograms") || !style.exact() && described[0].OnClock:
+			return a.drawHistograms(job)
 		case holds("topology"):
 			return a.printTopology(style, job)
 		case style.exact() || job.Pair != "":
@@ -49,6 +54,7 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 		return a.printOverview(job)
 	})
 	addSelectionFlags(cmd, job, &classes)
+	addSeriesFlags(cmd.Flags(), &job.Op, &job.Sizes)
 	return cmd
 }
 
@@ -101,10 +107,16 @@ func (a *app) printOverview(job *pipelines.Job) error {
 			return nil
 		}
 		key := table.Key{Op: s.Op, Metric: s.Metric, Variant: s.Variant, SizeBytes: s.SizeBytes, RunID: "between nodes"}
-		switch s.SrcHost {
-		case "":
+		if s.Op == table.OpSend {
+			key.Concurrency, key.PPN = s.Concurrency, s.PPN
+		}
+		switch {
+		case s.DstHost == "" && s.NProcs.Known:
+			key = s.Key
+			key.Cluster, key.Night, key.RunID = "", "", ""
+		case s.SrcHost == "":
 			key.RunID = "unknown hosts"
-		case s.DstHost:
+		case s.SrcHost == s.DstHost:
 			key.RunID = "within a node"
 		}
 		row := byKey[key]
@@ -134,7 +146,7 @@ func (a *app) printOverview(job *pipelines.Job) error {
 	t := aligned{headings: []string{"size", "pairs", "fastest", "median", "slowest", "slowest pair"}}
 	for _, row := range rows {
 		slices.Sort(row.times)
-		t.add(&row.key, units.Size(row.key.SizeBytes.N), strconv.Itoa(len(row.times)),
+		t.add(&row.key, sizeCell(&row.key), strconv.Itoa(len(row.times)),
 			units.Seconds(row.times[0]), units.Seconds(stats.Quantile(row.times, 0.5)), units.Seconds(row.most), row.slowest)
 	}
 	t.print(a.stdout)

@@ -37,15 +37,15 @@ func runBSP(s *session) error {
 			"procs": counts, "sizes_bytes": s.Sizes, "max_words": s.MaxWords, "chunk_bytes": s.Chunk, "variant": s.windowVariant(), "problem_sizes": s.ProblemSizes,
 		}))
 	}
-	return inTeams(s, counts, s.joinWindow, func(c *crew[windowRequest]) (bool, error) {
+	return inTeams(s, firstRanks(counts), s.joinWindow, func(c *crew[windowRequest]) (bool, error) {
 		trials, words := fftTrials(c, true)
 		for _, r := range relations(c.procs, &s.Options) {
 			trials, words = append(trials, relationTrial(c, r)), max(words, r.window())
 		}
 		flops, _ := c.team.VectorUpdates(vectorPasses)
-		trials = append(trials, c.newTrial(func(n int) ([][]float64, error) {
+		trials = append(trials, c.newTrial(func(n int) ([]table.Series, error) {
 			answers, err := c.call(windowRequest{Vector: true, Reps: n})
-			return [][]float64{slowest(answers, n, 0, 1)}, err
+			return []table.Series{slowest(answers, n, 0, 1)}, err
 		}, kernelKey(table.KernelVector, mpi.VectorLength, flops)))
 		return withWindow(c, words, start, trials)
 	})
@@ -71,7 +71,7 @@ func relations(procs int, o *Options) []relation {
 }
 
 func relationTrial(c *crew[windowRequest], r relation) *trial {
-	return c.newTrial(func(n int) ([][]float64, error) {
+	return c.newTrial(func(n int) ([]table.Series, error) {
 		answers, err := c.call(windowRequest{Relation: &r, Reps: n})
 		for rank, a := range answers {
 			if a[n] != 0 {
@@ -79,6 +79,6 @@ func relationTrial(c *crew[windowRequest], r relation) *trial {
 					rank, c.layout.places[rank].Host, units.Count(a[n], "word"), r.Puts, 8*r.Words))
 			}
 		}
-		return [][]float64{slowest(answers, n, 0, 1)}, err
+		return []table.Series{slowest(answers, n, 0, 1)}, err
 	}, table.Key{Op: table.OpSuperstep, Metric: table.MetricRankMax, Variant: c.windowVariant(), SizeBytes: table.Some(8 * r.Words), Msgs: table.Some(r.Puts)})
 }

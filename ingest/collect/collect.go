@@ -42,6 +42,10 @@ type Options struct {
 	Procs        []int   // process counts; 2, 4, ... and all ranks by default
 	ProblemSizes []int64 // of programs and their kernels
 
+	Calls     []string // of one-way messages: send, isend, sendrecv; all by default
+	Ops       []string // collectives; all by default
+	RankTimes bool     // keep each rank's own time in a collective
+
 	// For BSP and the FFT.
 	MaxWords     int   // the largest h with a put per word
 	Chunk        int64 // the longest put, in bytes
@@ -113,6 +117,8 @@ var collectors = []collector{
 	{"pingpong", preparePingPong, runPingPong, false},
 	{"plogp", preparePLogP, runPLogP, false},
 	{"bsp", prepareBSP, runBSP, false},
+	{"oneway", prepareOneWay, runOneWay, false},
+	{"collective", prepareCollective, runCollective, false},
 	{"fft", prepareFFT, runFFT, true},
 }
 

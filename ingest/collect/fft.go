@@ -41,7 +41,7 @@ func runFFT(s *session) error {
 			"procs": counts, "problem_sizes": s.ProblemSizes, "chunk_bytes": s.Chunk, "variant": s.windowVariant(),
 		}))
 	}
-	return inTeams(s, counts, s.joinWindow, func(c *crew[windowRequest]) (bool, error) {
+	return inTeams(s, firstRanks(counts), s.joinWindow, func(c *crew[windowRequest]) (bool, error) {
 		trials, words := fftTrials(c, false)
 		return withWindow(c, words, start, trials)
 	})
@@ -61,16 +61,16 @@ func fftTrials(c *crew[windowRequest], kernel bool) (trials []*trial, words int6
 			keys = []table.Key{kernelKey("fft_begin", length, 5*m*logM+6*m), kernelKey("fft_finish", length, 5*m*logP)}
 		}
 		words = max(words, 2*m)
-		trials = append(trials, c.newTrial(func(n int) ([][]float64, error) {
+		trials = append(trials, c.newTrial(func(n int) ([]table.Series, error) {
 			answers, err := c.call(windowRequest{FFT: length, Kernel: kernel, Reps: n})
 			if err != nil || kernel {
-				return [][]float64{slowest(answers, n, 0, 4), slowest(answers, n, 2, 4)}, err
+				return []table.Series{slowest(answers, n, 0, 4), slowest(answers, n, 2, 4)}, err
 			}
 			// The rank that comes to the exchange last waits for no other's computing.
 			exchanges := slowest(answers[:1], n, 1, 4)
 			for rank, a := range answers {
-				for i := range exchanges {
-					exchanges[i] = min(exchanges[i], float64(a[4*i+1])/1e9)
+				for i, t := range exchanges.Times {
+					exchanges.Times[i] = min(t, float64(a[4*i+1])/1e9)
 				}
 				e := math.Float64frombits(uint64(a[4*n]))
 				if !(e <= fftError) {
@@ -79,7 +79,7 @@ func fftTrials(c *crew[windowRequest], kernel bool) (trials []*trial, words int6
 				}
 				c.provenance.ResultError = max(c.provenance.ResultError, e)
 			}
-			return [][]float64{slowest(answers, n, 3, 4), exchanges}, nil
+			return []table.Series{slowest(answers, n, 3, 4), exchanges}, nil
 		}, keys...))
 	}
 	return trials, words

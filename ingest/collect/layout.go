@@ -34,6 +34,16 @@ func (l *layout) ppn() int {
 	return most
 }
 
+// ppnOf returns the most of some ranks that any host has.
+func (l *layout) ppnOf(ranks []int) (most int) {
+	counts := map[string]int{}
+	for _, r := range ranks {
+		counts[l.places[r].Host]++
+		most = max(most, counts[l.places[r].Host])
+	}
+	return most
+}
+
 func (l *layout) isWithin(p pair) bool { return l.places[p.A].Host == l.places[p.B].Host }
 
 // cores counts the CPUs that some of one machine's ranks have between them.

@@ -155,7 +155,7 @@ func wanted(t *tally, o *Options) int {
 	switch {
 	case o.Reps > 0:
 		return min(o.Reps-n, max(batchReps, o.Reps/10))
-	case n >= leastReps && t.spent >= o.SizeBudget, n >= usualReps && t.isTight(o.Precision):
+	case n >= leastReps && t.spent >= o.SizeBudget, n >= usualReps && o.Precision > 0 && t.isTight(o.Precision):
 		return 0
 	}
 	return min(o.MaxReps-n, max(batchReps, n/4))

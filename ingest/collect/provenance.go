@@ -66,6 +66,10 @@ type provenance struct {
 		Resolution float64 `json:"resolution_s"`
 		Cost       float64 `json:"read_cost_s"`
 	} `json:"timer"`
+	Clock struct {
+		Bound       float64 `json:"error_bound_s"` // the most that any time between two ranks' clocks can be off
+		Comparisons int     `json:"comparisons"`
+	} `json:"clock,omitzero"`
 	Switches  map[string][]int64 `json:"protocol_switches_bytes,omitempty"`
 	Placement []place            `json:"placement"` // by rank
 	// ResultError is the furthest that a program's result lay from the serial one.

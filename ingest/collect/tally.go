@@ -36,6 +36,15 @@ func (t *tally) add(times []float64, warmups int, start int64) {
 	t.counted = append(t.counted, times[min(warmups, len(times)):]...)
 }
 
+// addSeries is add for a batch that may have statuses and starts of its own.
+func (t *tally) addSeries(batch *table.Series, warmups int, start int64) {
+	at := len(t.series.Times)
+	t.add(batch.Times, warmups, start)
+	if copy(t.series.Starts[at:], batch.Starts); batch.Status != nil {
+		copy(t.series.Status[at+warmups:], batch.Status[warmups:])
+	}
+}
+
 // isTight reports whether the median's 95% interval is within precision of it, on average over both sides.
 func (t *tally) isTight(precision float64) bool {
 	slices.Sort(t.counted)

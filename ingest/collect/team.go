@@ -10,8 +10,8 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
-// Collectors of many ranks at once share one protocol. For each process count
-// the first so many ranks form a team while the others sleep. Rank 0 sends
+// Collectors of many ranks at once share one protocol. For each step some
+// ranks, of which rank 0 is one, form a team while the others sleep. Rank 0 sends
 // requests; every member, rank 0 too, serves each, and rank 0 gathers the answers.
 
 // member is one rank's part in a team. Its answers to one request are equally long on all ranks.
@@ -21,7 +21,8 @@ type member[R any] func(request R) ([]int64, error)
 type crew[R any] struct {
 	*session
 	team  mpi.Team
-	procs int
+	ranks []int // the members
+	procs int   // their number
 	serve member[R]
 }
 
@@ -45,21 +46,21 @@ func answerTo[R any](team mpi.Team, serve member[R], request R) ([][]int64, erro
 	return team.Gather(mine)
 }
 
-// inTeams runs, on every rank, a team for each process count while time lasts.
+// inTeams runs, on every rank, the teams that rank 0 lists, while time lasts.
 // lead runs on rank 0, and reports whether it measured all that it meant to.
-func inTeams[R any](s *session, counts []int, join func(team mpi.Team, procs int) member[R], lead func(*crew[R]) (bool, error)) error {
+func inTeams[R any](s *session, teams [][]int, join func(team mpi.Team, procs int) member[R], lead func(*crew[R]) (bool, error)) error {
 	for i := 0; ; i++ {
-		procs := 0
-		if s.rank == 0 && i < len(counts) && s.timeLeft() > 0 {
-			procs = counts[i]
+		var ranks []int
+		if s.rank == 0 && i < len(teams) && s.timeLeft() > 0 {
+			ranks = teams[i]
 		}
-		procs, err := share(s, procs)
-		if err != nil || procs == 0 {
+		ranks, err := share(s, ranks)
+		if err != nil || len(ranks) == 0 {
 			return err
 		}
-		team, err := s.world.Team(procs)
+		team, err := s.world.Team(ranks)
 		if team != nil {
-			err = quietly(func() error { return (&crew[R]{s, team, procs, join(team, procs)}).work(lead) })
+			err = quietly(func() error { return (&crew[R]{s, team, ranks, len(ranks), join(team, len(ranks))}).work(lead) })
 		}
 		if err != nil {
 			return err
@@ -72,7 +73,7 @@ func inTeams[R any](s *session, counts []int, join func(team mpi.Team, procs int
 
 func (c *crew[R]) work(lead func(*crew[R]) (bool, error)) error {
 	if c.rank == 0 {
-		if _, crowded := c.layout.crowded(firstRanks(c.procs)); crowded {
+		if _, crowded := c.layout.crowded(c.ranks); crowded {
 			c.warn(crowdedWarning)
 		}
 		finished, err := lead(c)
@@ -98,12 +99,15 @@ func (c *crew[R]) work(lead func(*crew[R]) (bool, error)) error {
 	}
 }
 
-func firstRanks(n int) []int {
-	ranks := make([]int, n)
-	for i := range ranks {
-		ranks[i] = i
+// firstRanks returns a team of the first so many ranks for each count.
+func firstRanks(counts []int) [][]int {
+	teams := make([][]int, len(counts))
+	for i, n := range counts {
+		for rank := range n {
+			teams[i] = append(teams[i], rank)
+		}
 	}
-	return ranks
+	return teams
 }
 
 // processCounts returns those that the options name, or else 2, 4, ... and all
@@ -120,6 +124,7 @@ func (s *session) processCounts(least int) []int {
 	if counts = slices.Compact(counts); s.rank == 0 && (counts[0] < least || counts[len(counts)-1] > s.size) {
 		s.fail(usagef("--procs must be from %d to the %d ranks launched", least, s.size))
 	}
+	counts = slices.DeleteFunc(counts, func(n int) bool { return n < least || n > s.size })
 	slices.Reverse(counts)
 	return counts
 }
@@ -127,30 +132,42 @@ func (s *session) processCounts(least int) []int {
 // trial is one thing that a team times, again and again.
 type trial struct {
 	tallies []*tally // the first decides when there are enough samples
-	// run returns, for each tally, the seconds of n repetitions. NaN marks one that missed its start.
-	run func(n int) ([][]float64, error)
+	// run returns, for each tally, n repetitions' times, and perhaps their statuses and starts.
+	run func(n int) ([]table.Series, error)
 }
 
-func (c *crew[R]) newTrial(run func(n int) ([][]float64, error), keys ...table.Key) *trial {
+func (c *crew[R]) newTrial(run func(n int) ([]table.Series, error), keys ...table.Key) *trial {
 	t := &trial{run: run}
-	ppn := new(layoutOf(c.layout.places[:c.procs])).ppn()
+	ppn := c.layout.ppnOf(c.ranks)
 	for _, key := range keys {
-		key.NProcs, key.PPN = table.Some(c.procs), table.Some(ppn)
+		if !key.NProcs.Known {
+			key.NProcs, key.PPN = table.Some(c.procs), table.Some(ppn)
+		}
 		t.tallies = append(t.tallies, &tally{series: table.Series{Key: c.runKey(key)}})
 	}
 	return t
 }
 
+// mostSamples bounds what rank 0 holds of one team, unless --reps asks for more.
+const mostSamples = 20_000_000
+
 // sweep visits the trials in shuffled passes until each has enough samples, and writes them. It reports whether time lasted.
 func (s *session) sweep(trials []*trial) (finished bool, err error) {
 	random, open := rand.New(rand.NewPCG(s.Seed, uint64(len(trials)))), slices.Clone(trials)
+	rule, series := s.Options, 0
+	for _, t := range trials {
+		series += len(t.tallies)
+	}
+	if rule.MaxReps = min(rule.MaxReps, max(mostSamples/max(series, 1), leastReps)); rule.Reps*series > 5*mostSamples {
+		s.fail(usagef("%d series of %d repetitions are more than %d samples; ask for fewer", series, rule.Reps, 5*mostSamples))
+	}
 	for len(open) > 0 && s.timeLeft() > 0 && err == nil {
 		random.Shuffle(len(open), func(i, j int) { open[i], open[j] = open[j], open[i] })
 		open = slices.DeleteFunc(open, func(t *trial) bool {
 			if err == nil && s.timeLeft() > 0 {
-				err = s.visit(t)
+				err = s.visit(t, wanted(t.tallies[0], &rule))
 			}
-			return wanted(t.tallies[0], &s.Options) == 0
+			return wanted(t.tallies[0], &rule) == 0
 		})
 	}
 	for _, t := range trials {
@@ -163,7 +180,7 @@ func (s *session) sweep(trials []*trial) (finished bool, err error) {
 	return len(open) == 0, err
 }
 
-func (s *session) visit(t *trial) error {
+func (s *session) visit(t *trial, n int) error {
 	first := t.tallies[0]
 	batch := func(warmups, n int) error {
 		start := s.world.Now()
@@ -171,7 +188,7 @@ func (s *session) visit(t *trial) error {
 		elapsed := time.Duration(s.world.Now() - start)
 		first.each, first.spent = max(elapsed/time.Duration(warmups+n), 1), first.spent+elapsed
 		for i := range times {
-			t.tallies[i].add(times[i], warmups, s.epoch+start)
+			t.tallies[i].addSeries(&times[i], warmups, s.epoch+start)
 		}
 		return err
 	}
@@ -184,16 +201,16 @@ func (s *session) visit(t *trial) error {
 		first.spent = 0
 	}
 	// However slow it is, a repetition that follows another case finds the caches cold.
-	return batch(first.affordable(warmupTime, min(int(batchTime/first.each), 1), 4), first.affordable(s.SizeBudget/20, 1, wanted(first, &s.Options)))
+	return batch(first.affordable(warmupTime, min(int(batchTime/first.each), 1), 4), first.affordable(min(s.SizeBudget/20, batchTime), 1, n))
 }
 
 // slowest returns for each of n positions, from an offset and a stride apart, the most seconds that any rank took.
-func slowest(answers [][]int64, n, offset, stride int) []float64 {
+func slowest(answers [][]int64, n, offset, stride int) table.Series {
 	times := make([]float64, n)
 	for _, nanoseconds := range answers {
 		for i := range times {
 			times[i] = max(times[i], float64(nanoseconds[offset+i*stride])/1e9)
 		}
 	}
-	return times
+	return table.Series{Times: times}
 }

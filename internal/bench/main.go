@@ -21,6 +21,7 @@ var benchmarks = []struct {
 	{"latency", latency}, {"bandwidth", bandwidth}, {"breakpoint", breakpoint}, {"heldout", heldOut}, {"memory", memory},
 	{"plogp-truth", plogpTruth}, {"plogp-pingpong", plogpPingPong}, {"plogp-peer", plogpPeer},
 	{"bsp", bspTable}, {"fft", fftPrediction},
+	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 }
 
 func main() {

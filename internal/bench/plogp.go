@@ -87,6 +87,13 @@ func plogpPeer(b *bench) {
 			}
 		}
 		note("%-2s: pongfit's median over logp_mpi's is %.2f at the median size, and from %.2f to %.2f", param, stats.Median(ratios), slices.Min(ratios), slices.Max(ratios))
+		if param != "g" {
+			for i := range ratios {
+				size := math.Exp2(float64(i))
+				ratios[i] = slices.Min(values[cell{0, param + "_min", size}]) / slices.Min(values[cell{1, param + "_min", size}])
+			}
+			note("%-2s: for the quickest sample of all launches, that ratio is %.2f", param, stats.Median(ratios))
+		}
 		ours, theirs := stats.Median(spreads[0]), stats.Median(spreads[1])
 		b.target(ours < theirs, "%-2s: between launches pongfit varies by %.1f%% at the median size and %.0f%% at the worst, logp_mpi by %.1f%% and %.0f%%; target less",
 			param, ours, slices.Max(spreads[0]), theirs, slices.Max(spreads[1]))

@@ -111,6 +111,5 @@ func (p *parser) superstep(s Statement) {
 		s.Amount, s.Count = func(e *Env) float64 { return 8 * h(e) / max(puts(e), 1e-300) }, func(e *Env) float64 { return puts(e) / others(e) }
 		p.emit(s)
 	}
-	s.Op = Sync
-	p.emit(s)
+	p.emit(Statement{Op: Sync, At: s.At})
 }

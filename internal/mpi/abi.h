@@ -7,6 +7,10 @@
 #define PF_HANDLES(X)                                      \
     X(COMM_WORLD, ompi_mpi_comm_world, 0x44000000)         \
     X(BYTE, ompi_mpi_byte, 0x4c00010d)                     \
+    X(FLOAT, ompi_mpi_float, 0x4c00040a)                   \
+    X(INT64_T, ompi_mpi_int64_t, 0x4c00083a)               \
+    X(MAX, ompi_mpi_op_max, 0x58000001)                    \
+    X(SUM, ompi_mpi_op_sum, 0x58000003)                    \
     X(INFO_NULL, ompi_mpi_info_null, 0x1c000000)           \
     X(ERRORS_RETURN, ompi_mpi_errors_return, 0x54000001)
 
@@ -35,6 +39,13 @@
     X(Comm_free, (Handle *))                                                   \
     X(Barrier, (Handle))                                                       \
     X(Gather, (const void *, int, Handle, void *, int, Handle, int, Handle))   \
+    X(Scatter, (const void *, int, Handle, void *, int, Handle, int, Handle))  \
+    X(Allgather, (const void *, int, Handle, void *, int, Handle, Handle))     \
+    X(Alltoall, (const void *, int, Handle, void *, int, Handle, Handle))      \
+    X(Reduce, (const void *, void *, int, Handle, Handle, int, Handle))        \
+    X(Allreduce, (const void *, void *, int, Handle, Handle, Handle))          \
+    X(Sendrecv, (const void *, int, Handle, int, int,                          \
+                 void *, int, Handle, int, int, Handle, Handle))               \
     X(Win_allocate, (intptr_t, int, Handle, Handle, void *, Handle *))         \
     X(Win_create, (void *, intptr_t, int, Handle, Handle, Handle *))           \
     X(Win_set_errhandler, (Handle, Handle))                                    \

@@ -42,8 +42,8 @@ type World interface {
 	Now() int64
 	Clock() (resolution, cost time.Duration)
 
-	// Team is called by all ranks, and gives the first so many a team and the others nil. There is one at a time.
-	Team(size int) (Team, error)
+	// Team is called by all ranks, and gives those listed, in order from rank 0, a team and the others nil. There is one at a time.
+	Team(ranks []int) (Team, error)
 
 	Pairs
 }
@@ -53,16 +53,44 @@ const VectorLength = 1024
 
 // Team is ranks that measure together. Its members all make the same calls.
 type Team interface {
+	// Rank is this member's number in the team, by which the calls below name their peers.
+	Rank() int
 	// Share returns rank 0's data on every member. Gather returns the members' equally many words on rank 0.
 	Share(data []byte) ([]byte, error)
 	Gather(mine []int64) (byRank [][]int64, err error)
 	Barrier() error
 	Close() error
 
+	// AskClock compares clocks with a parent in TellClock, and returns the quickest of up to most exchanges.
+	AskClock(parent, most int, patience time.Duration) (Offset, error)
+	TellClock(child int) error
+	// OneWay and Collective store three stamps a repetition: the planned start, the real one, and the end.
+	// A member with neither peer (-1) only keeps step, and has no real start.
+	OneWay(plan Plan, call string, to, from int, size int64, stamps []int64) error
+	Collective(plan Plan, op string, size int64, stamps []int64) error
+	// Buffers returns the two that Collective sends from and receives into. A broadcast uses the second alone.
+	Buffers(size int64) (out, in []byte, err error)
+
 	// VectorUpdates times y += a·x and z -= b·x, by this rank alone.
 	VectorUpdates(passes int) (flops int64, elapsed time.Duration)
 	// Window opens a window of 8-byte words, by MPI_Win_allocate or else MPI_Win_create. There is one at a time.
 	Window(words int, allocate bool) (Window, error)
+}
+
+// The calls of OneWay and the operations of Collective, in the order of shim.h.
+var (
+	Calls       = []string{"send", "isend", "sendrecv"}
+	Collectives = []string{"barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "allgather", "alltoall"}
+)
+
+// Offset says that at a time of this rank's clock, another's was Offset ahead, give or take Bound.
+type Offset struct{ At, Offset, Bound int64 }
+
+// Plan says that the global time is t + Offset + Drift·(t − At) at this rank's time t, and that a repetition starts Slack after the last rank is ready.
+type Plan struct {
+	At, Offset int64
+	Drift      float64
+	Slack      int64
 }
 
 // Transfer is one put or get, between places counted in words.

@@ -16,7 +16,7 @@ typedef intptr_t Handle;
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "handles assume a little-endian machine");
 
 enum { PF_NO_MEMORY = -1 };
-enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED };
+enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED, PF_TAG_CLOCK };
 
 struct pf_mpi {
 #define X(name, parameters) int(*name) parameters;
@@ -88,6 +88,28 @@ int pf_team_close(void);
 int pf_team_bcast(void *data, int bytes);
 int pf_team_gather(const void *mine, void *all, int bytes);
 int pf_team_barrier(void);
+
+/* clock.c; the structures are as Go's */
+struct pf_offset {
+    int64_t at, offset, bound;
+};
+struct pf_plan {
+    int64_t at, offset;
+    double drift;
+    int64_t slack;
+};
+int pf_clock_ask(int parent, int most, int64_t patience, struct pf_offset *best);
+int pf_clock_tell(int child);
+int pf_agree(const struct pf_plan *plan, int64_t *start);
+
+/* together.c */
+enum { PF_SEND, PF_ISEND, PF_SENDRECV };
+enum { PF_BARRIER, PF_BCAST, PF_REDUCE, PF_ALLREDUCE, PF_GATHER, PF_SCATTER, PF_ALLGATHER, PF_ALLTOALL };
+struct pf_stamps {
+    int64_t planned, begun, ended;
+};
+int pf_one_way(const struct pf_plan *plan, int call, int to, int from, int bytes, int n, struct pf_stamps *stamps);
+int pf_collective(const struct pf_plan *plan, int op, int bytes, int n, struct pf_stamps *stamps);
 
 /* window.c */
 enum { PF_VECTOR = 1024 };

@@ -6,25 +6,28 @@ package mpi
 import "C"
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 )
 
 type team struct {
 	*world
-	size int
+	rank, size int
 }
 
-func (w *world) Team(size int) (Team, error) {
-	member := w.info.Rank < size
-	err := w.check(C.pf_team_open(truth(member), C.int(w.info.Rank)), "forming a team of %d", size)
+func (t *team) Rank() int { return t.rank }
+
+func (w *world) Team(ranks []int) (Team, error) {
+	rank, member := slices.BinarySearch(ranks, w.info.Rank)
+	err := w.check(C.pf_team_open(truth(member), C.int(w.info.Rank)), "forming a team of %d", len(ranks))
 	if err == nil && !member {
 		err = w.check(C.pf_team_close(), "leaving a team")
 	}
 	if err != nil || !member {
 		return nil, err
 	}
-	return &team{w, size}, nil
+	return &team{w, rank, len(ranks)}, nil
 }
 
 func (t *team) Close() error { return t.check(C.pf_team_close(), "leaving a team") }

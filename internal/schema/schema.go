@@ -73,6 +73,30 @@ var Summaries = Keyed(func(s *table.Summary) *table.Key { return &s.Key }, []Col
 	{"stddev_s", func(s *table.Summary) any { return &s.Stddev }},
 })
 
+// BinRow is one bin, as the histograms table holds it.
+type BinRow struct {
+	table.Key
+	Lo, Hi float64
+	N      int64
+}
+
+// EachBin calls each with a histogram's rows.
+func EachBin(h *table.Histogram, each func(*BinRow) error) (err error) {
+	row := BinRow{Key: h.Key}
+	for i := 0; err == nil && i < len(h.Bins); i++ {
+		row.Lo, row.Hi, row.N = h.Bins[i].Lo(), h.Bins[i].Hi(), h.Bins[i].N
+		err = each(&row)
+	}
+	return err
+}
+
+// Histograms lists the columns of the histograms table.
+var Histograms = Keyed(func(r *BinRow) *table.Key { return &r.Key }, []Column[BinRow]{
+	{"bin_lo_s", func(r *BinRow) any { return &r.Lo }},
+	{"bin_hi_s", func(r *BinRow) any { return &r.Hi }},
+	{"n", func(r *BinRow) any { return &r.N }},
+})
+
 // Topology lists the columns of the topology table.
 var Topology = []Column[table.Membership]{
 	{"cluster", func(m *table.Membership) any { return &m.Cluster }},

@@ -18,10 +18,11 @@ const FormatVersion = 1
 
 // The tables' names, as footers give them.
 const (
-	Samples   = "samples"
-	Summaries = "summaries"
-	Models    = "models"
-	Topology  = "topology"
+	Samples    = "samples"
+	Summaries  = "summaries"
+	Models     = "models"
+	Topology   = "topology"
+	Histograms = "histograms"
 )
 
 const (

@@ -128,6 +128,8 @@ func (f *File) tableByColumns() string {
 		return Models
 	case f.has("kept_mean_s"):
 		return Summaries
+	case f.has("bin_hi_s"):
+		return Histograms
 	case f.has("group_name"):
 		return Topology
 	}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/pipelines"
+	"github.com/pongfit/pongfit/table"
+)
+
+func (a *app) histogramCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "histogram INPUT... [-o histograms.parquet]",
+		Short: "Count each series' distribution, before any cleaning",
+		Example: `  pongfit histogram run -o histograms.parquet
+  pongfit histogram monday.parquet tuesday.parquet --sum pairs,nights -o week.parquet
+  pongfit histogram run --op send --sizes 64KiB --shapes`,
+	}
+	var to pipelines.Counted
+	out := addOutputFlag(cmd, false, "write the histograms to `FILE`, instead of printing them")
+	cmd.Flags().Func("sum", "add histograms up across `WHAT`: pairs, nights, or pairs,nights", func(s string) error {
+		for what := range strings.SplitSeq(s, ",") {
+			if to.Sum.Pairs, to.Sum.Nights = to.Sum.Pairs || what == "pairs", to.Sum.Nights || what == "nights"; what != "pairs" && what != "nights" {
+				return errors.New("write pairs, nights, or pairs,nights")
+			}
+		}
+		return nil
+	})
+	shapes := cmd.Flags().Bool("shapes", false, "print each series' modes, and a shifted log-normal and gamma with their goodness of fit")
+	cmd.MarkFlagsMutuallyExclusive("shapes", "output")
+	style := addStyleFlags(cmd)
+	job := a.withJob(cmd, importing, func(job *pipelines.Job) error {
+		produce := func(each func(*table.Histogram) error) error {
+			to.Each = each
+			return job.Histograms(to)
+		}
+		switch to.Path = *out; {
+		case *out != "":
+			return produce(nil)
+		case *shapes:
+			return a.printShapes(style, produce)
+		}
+		return a.printHistograms(style, produce)
+	})
+	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	addSeriesFlags(cmd.Flags(), &job.Op, &job.Sizes)
+	return cmd
+}
+
+func addSeriesFlags(f *pflag.FlagSet, op *string, sizes *[]int64) {
+	f.StringVar(op, "op", "", "only this `OPERATION`, such as send, pingpong or bcast")
+	sizesFlag(f, sizes, "only these sizes")
+}
+
+type histograms = func(each func(*table.Histogram) error) error
+
+func sizeCell(k *table.Key) string {
+	if !k.SizeBytes.Known {
+		return "-"
+	}
+	return units.Size(k.SizeBytes.N)
+}
+
+func modesCell(h *table.Histogram) string {
+	var cells []string
+	for _, m := range models.Modes(h) {
+		cells = append(cells, fmt.Sprintf("%s (%.0f%%)", units.Seconds(m.Time), 100*m.Share))
+	}
+	return strings.Join(cells, ", ")
+}
+
+func (a *app) printHistograms(s *style, produce histograms) error {
+	if s.exact() {
+		return printExact(a.stdout, s, schema.Histograms, func(each func(*schema.BinRow) error) error {
+			return produce(func(h *table.Histogram) error { return schema.EachBin(h, each) })
+		})
+	}
+	t := aligned{headings: []string{"size", "n", "min", "median", "p99", "max", "modes"}}
+	err := produce(func(h *table.Histogram) error {
+		cells := []string{sizeCell(&h.Key), strconv.FormatInt(h.N(), 10)}
+		for _, q := range []float64{0, 0.5, 0.99, 1} {
+			cells = append(cells, units.Seconds(h.Quantile(q)))
+		}
+		t.add(&h.Key, append(cells, modesCell(h))...)
+		return nil
+	})
+	if err == nil {
+		t.print(a.stdout)
+	}
+	return err
+}
+
+// shapeRow is a mode or a formula.
+type shapeRow struct {
+	key       table.Key
+	n         int64
+	kind, fit string
+	models.Mode
+	models.Formula
+}
+
+var shapeColumns = schema.Keyed(func(r *shapeRow) *table.Key { return &r.key }, []schema.Column[shapeRow]{
+	{Name: "n", Field: func(r *shapeRow) any { return &r.n }},
+	{Name: "kind", Field: func(r *shapeRow) any { return &r.kind }},
+	{Name: "mode_s", Field: func(r *shapeRow) any { return &r.Time }},
+	{Name: "share", Field: func(r *shapeRow) any { return &r.Share }},
+	{Name: "shift_s", Field: func(r *shapeRow) any { return &r.Shift }},
+	{Name: "scale_s", Field: func(r *shapeRow) any { return &r.Scale }},
+	{Name: "shape", Field: func(r *shapeRow) any { return &r.Shape }},
+	{Name: "ks", Field: func(r *shapeRow) any { return &r.KS }},
+	{Name: "fit", Field: func(r *shapeRow) any { return &r.fit }},
+})
+
+func (a *app) printShapes(s *style, produce histograms) error {
+	nan := math.NaN()
+	rows := func(each func(*shapeRow) error) error {
+		return produce(func(h *table.Histogram) error {
+			var all []shapeRow
+			for _, m := range models.Modes(h) {
+				all = append(all, shapeRow{h.Key, h.N(), "mode", "", m, models.Formula{Shift: nan, Scale: nan, Shape: nan, KS: nan}})
+			}
+			for _, f := range models.Formulas(h) {
+				all = append(all, shapeRow{h.Key, h.N(), f.Family, map[bool]string{true: "good", false: "poor"}[f.Good], models.Mode{Time: nan, Share: nan}, f})
+			}
+			for row := range slices.Values(all) {
+				if err := each(&row); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if s.exact() {
+		return printExact(a.stdout, s, shapeColumns, rows)
+	}
+	t := aligned{headings: []string{"size", "n", "kind", ""}}
+	err := rows(func(r *shapeRow) error {
+		about := fmt.Sprintf("at %s, with %s of the samples", units.Seconds(r.Time), units.Percent(r.Share))
+		if r.fit != "" {
+			about = fmt.Sprintf("shift %s, scale %s, shape %.3g: a %s fit (KS %.3f)", units.Seconds(r.Shift), units.Seconds(r.Scale), r.Shape, r.fit, r.KS)
+		}
+		t.add(&r.key, sizeCell(&r.key), strconv.FormatInt(r.n, 10), r.kind, about)
+		return nil
+	})
+	if err == nil {
+		t.print(a.stdout)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package table
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Every histogram is on one grid, so that any two add up: BinsPerDoubling bins for each doubling from 1 ns, and bin 0 for all below.
+const BinsPerDoubling = 32
+
+// lastBin ends at 2⁶⁴ ns, and also takes whatever lies beyond.
+const lastBin = 64 * BinsPerDoubling
+
+var edges = func() (e [lastBin + 2]float64) {
+	e[0] = math.NaN()
+	for i := range lastBin + 1 {
+		e[i+1] = math.Ldexp(1e-9*math.Exp2(float64(i%BinsPerDoubling)/BinsPerDoubling), i/BinsPerDoubling)
+	}
+	return e
+}()
+
+// Bin is a bin of the grid, and its count.
+type Bin struct {
+	Index int
+	N     int64
+}
+
+// BinOf returns the index of the bin that holds a time.
+func BinOf(seconds float64) int {
+	if !(seconds >= edges[1]) {
+		return 0
+	}
+	// The exponent and the mantissa's top bits, read as a line, are within three bins of the logarithm.
+	i := min(int(math.Float64bits(min(seconds, 1e30)*1e9)>>47)-1023*BinsPerDoubling+1, lastBin)
+	for i < lastBin && seconds >= edges[i+1] {
+		i++
+	}
+	for seconds < edges[i] {
+		i--
+	}
+	return i
+}
+
+// Lo returns the bin's least time; NaN for bin 0, which has none.
+func (b Bin) Lo() float64 { return edges[b.Index] }
+
+// Hi returns the time at which the next bin starts.
+func (b Bin) Hi() float64 { return edges[b.Index+1] }
+
+// At returns the time a share of the way through the bin. Bin 0 counts from 0.
+func (b Bin) At(share float64) float64 {
+	if b.Index == 0 {
+		return share * b.Hi()
+	}
+	return b.Lo() + share*(b.Hi()-b.Lo())
+}
+
+// Histogram is the distribution of a series' valid samples, before any cleaning. It is stored as a row per bin.
+type Histogram struct {
+	Key
+	Bins []Bin // those that are not empty, in order
+}
+
+// N returns the number of samples.
+func (h *Histogram) N() (n int64) {
+	for _, b := range h.Bins {
+		n += b.N
+	}
+	return n
+}
+
+// Add adds another histogram's counts to h.
+func (h *Histogram) Add(other *Histogram) {
+	all := slices.Concat(h.Bins, other.Bins)
+	slices.SortFunc(all, func(a, b Bin) int { return cmp.Compare(a.Index, b.Index) })
+	h.Bins = all[:0]
+	for _, b := range all {
+		if n := len(h.Bins); n > 0 && h.Bins[n-1].Index == b.Index {
+			h.Bins[n-1].N += b.N
+		} else {
+			h.Bins = append(h.Bins, b)
+		}
+	}
+}
+
+// Quantile interpolates between order statistics as a summary does, with each bin's samples spread evenly over it. It is NaN without samples.
+func (h *Histogram) Quantile(q float64) float64 {
+	order := func(k int64) float64 {
+		for _, b := range h.Bins {
+			if k < b.N {
+				return b.At((float64(k) + 0.5) / float64(b.N))
+			}
+			k -= b.N
+		}
+		return math.NaN()
+	}
+	position := q * float64(h.N()-1)
+	lo, hi := order(int64(position)), order(int64(math.Ceil(position)))
+	return lo + (hi-lo)*(position-math.Floor(position))
+}
+
+// Mean returns the mean of the bins' middles.
+func (h *Histogram) Mean() (mean float64) {
+	for _, b := range h.Bins {
+		mean += float64(b.N) * b.At(0.5)
+	}
+	return mean / float64(h.N())
+}
