@@ -51,7 +51,7 @@ func pairFits(all []table.Model, o *Options) (fits []*fit, chosen *fit, err erro
 	}
 	candidates = prefer(candidates, func(f *fit) bool { return f.Op == table.OpPingPong })
 	candidates = prefer(candidates, func(f *fit) bool { return o.Op == f.Op })
-	candidates = prefer(candidates, func(f *fit) bool { return isOneWay(f.Model) || f.Metric == table.MetricSpan })
+	candidates = prefer(candidates, func(f *fit) bool { return models.IsOneWay(f.Model) || f.Metric == table.MetricSpan })
 	candidates = prefer(candidates, func(f *fit) bool { return f.Variant == "" || f.Variant == "send" })
 	candidates = prefer(candidates, func(f *fit) bool { return f.SrcHost != "" })
 	candidates = prefer(candidates, func(f *fit) bool { return f.SrcHost != f.DstHost })
@@ -61,11 +61,6 @@ func pairFits(all []table.Model, o *Options) (fits []*fit, chosen *fit, err erro
 		o.warn("%s: %s", chosen.Label(), chosen.Warning)
 	}
 	return fits, chosen, nil
-}
-
-// isOneWay reports whether a model gives the time of a lone message.
-func isOneWay(m *table.Model) bool {
-	return m.Metric == table.MetricHalfRTT || m.Op == table.OpPLogP || m.Metric == table.MetricOneWay && m.Concurrency.N <= 1
 }
 
 // prefer returns the fits that are good, or all if none is.

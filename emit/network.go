@@ -36,7 +36,7 @@ func networkOf(all []table.Model, o *Options) (*network, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !isOneWay(chosen.Model) {
+	if !models.IsOneWay(chosen.Model) {
 		return nil, errors.New("the input has no pair's one-way time; measure it with collect pingpong or collect plogp")
 	}
 	fits = slices.DeleteFunc(fits, func(f *fit) bool { return !isLike(f.Model, chosen.Model) })
@@ -54,7 +54,7 @@ func networkOf(all []table.Model, o *Options) (*network, error) {
 }
 
 func isLike(a, b *table.Model) bool {
-	return a.Op == b.Op && a.Metric == b.Metric && a.Variant == b.Variant && isOneWay(a) == isOneWay(b)
+	return a.Op == b.Op && a.Metric == b.Metric && a.Variant == b.Variant && models.IsOneWay(a) == models.IsOneWay(b)
 }
 
 // classifiedNetwork returns the network with its classes. In a large one they replace all pairs but the chosen.

@@ -52,6 +52,11 @@ func CurveOf(m *table.Model) (Curve, error) {
 	return c, nil
 }
 
+// IsOneWay reports whether a model gives the time of a lone message between two ranks.
+func IsOneWay(m *table.Model) bool {
+	return m.Metric == table.MetricHalfRTT || m.Op == table.OpPLogP || m.Metric == table.MetricOneWay && m.Concurrency.N <= 1
+}
+
 // lineCurve reads a model of intercepts and slopes.
 func lineCurve(m *table.Model) (Curve, error) {
 	return curveFrom(m, "intercept", "slope")

@@ -1,9 +1,11 @@
 package pipelines
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -12,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/emit"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models/predict"
@@ -28,6 +31,9 @@ type Question struct {
 	Params       map[string]float64 // other parameters
 	// Against names runs of the real program. Their cases are predicted, as far as Procs and ProblemSizes allow.
 	Against []string
+
+	Plot     string // a file for a gnuplot script of the scaling
+	Timeline string // a file for the last case's median trial, in the Chrome trace format
 }
 
 // Prediction is a row of Predict's answer. What is unknown is NaN.
@@ -36,6 +42,9 @@ type Prediction struct {
 	Speedup, Efficiency float64 // against the fewest ranks predicted for the same problem
 	Measured, RelErr    float64 // RelErr is Time/Measured − 1
 }
+
+// ErrNoProcs means that nothing says for how many ranks to predict.
+var ErrNoProcs = errors.New("say for which process counts with --procs, or name a measured run with --against")
 
 // measuredCase is a case, and if it was run, its median time in each launch.
 type measuredCase struct {
@@ -53,10 +62,23 @@ func (j *Job) Predict(q Question) ([]Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := j.machineData()
+	guard := &work{Job: j}
+	for _, path := range slices.Concat(j.Inputs, q.Against, []string{q.Program}) {
+		if info, err := os.Stat(path); err == nil {
+			guard.inputs = append(guard.inputs, &input{info: info})
+		}
+	}
+	if err := guard.checkOutputs(q.Plot, q.Timeline); err != nil {
+		return nil, err
+	}
+	data, err := j.machineData(q.Mode != predict.BSP, q.LogGP != nil)
+	if err == nil && q.Against != nil && q.Mode != predict.BSP {
+		err = j.borrowKernels(&data, q.Against)
+	}
 	if err != nil {
 		return nil, err
 	}
+	q.Model, q.Workers, cases[len(cases)-1].Timeline = strings.Join(j.Models, ","), j.workers(), q.Timeline != ""
 	predictor, err := predict.New(data, q.Options)
 	if err != nil {
 		return nil, err
@@ -75,7 +97,7 @@ func (j *Job) Predict(q Question) ([]Prediction, error) {
 		j.Log.say(Warning, "%s", warning)
 	}
 	addSpeedups(rows, q.ProblemSizes != nil || q.Against != nil)
-	return rows, nil
+	return rows, j.writePictures(&q, rows)
 }
 
 func addSpeedups(rows []Prediction, bySize bool) {
@@ -98,34 +120,67 @@ func loadProgram(name string) (*predict.Program, error) {
 	source, isBuiltIn := predict.BuiltIn(name)
 	switch info, err := os.Stat(name); {
 	case isBuiltIn && (err != nil || info.IsDir()): // a run folder may well be called fft
+		return predict.Read(name, bytes.NewReader(source), nil)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("there is no file %s; name a description, or one of the reference programs: %s", name, strings.Join(predict.BuiltIns(), ", "))
-	default:
-		if source, err = store.ReadSmall(name); err != nil {
-			return nil, err
-		}
 	}
-	return predict.Parse(name, source)
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, store.ReadError(name, err)
+	}
+	defer file.Close()
+	return predict.Read(name, file, func(listed string) (string, io.ReadCloser, error) {
+		// SimGrid lists its files as seen from where it ran, and they may have been moved since.
+		dir, base := filepath.Dir(name), filepath.Base(listed)
+		for _, path := range []string{filepath.Join(dir, listed), listed, filepath.Join(dir, filepath.Base(filepath.Dir(listed)), base), filepath.Join(dir, base)} {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				f, err := os.Open(path)
+				return path, f, err
+			}
+		}
+		return "", nil, fmt.Errorf("this reads as the index of a SimGrid trace, and there is no file %s; put the ranks' files beside it", listed)
+	})
 }
 
-func (j *Job) machineData() (data predict.Data, err error) {
-	w, err := j.open()
-	if err != nil {
-		return data, err
+// borrowKernels gives data the kernels that it lacks and that were timed beside the program, in loops of their own.
+func (j *Job) borrowKernels(data *predict.Data, against []string) error {
+	beside, err := (&Job{Inputs: against, Rule: j.Rule, Workers: j.Workers}).machineData(true, true)
+	has := map[string]bool{}
+	for _, s := range data.Kernels {
+		has[s.Variant] = true
 	}
-	defer w.close()
-	if len(w.holding(store.Samples, store.Summaries)) > 0 {
-		err = w.eachSummary(func(s *table.Summary) error {
-			if s.Op == table.OpKernel {
-				data.Kernels = append(data.Kernels, *s)
-			}
-			return nil
-		})
+	for _, h := range data.Messages {
+		has[h.Variant] = has[h.Variant] || h.Op == table.OpKernel
 	}
-	return data, cmp.Or(err, w.allModels(j.Models, func(m *table.Model) error {
-		data.Models = append(data.Models, *m)
+	kernels := slices.DeleteFunc(beside.Kernels, func(s table.Summary) bool { return has[s.Variant] })
+	data.Kernels = append(data.Kernels, kernels...)
+	data.Messages = append(data.Messages, slices.DeleteFunc(beside.Messages, func(h predict.Messages) bool { return has[h.Variant] })...)
+	if len(kernels) > 0 {
+		j.Log.say(Info, "--from has no kernel of this program, so those that were timed alone in the launches of --against are used")
+	}
+	return err
+}
+
+func (j *Job) writePictures(q *Question, rows []Prediction) error {
+	var results []predict.Result
+	var measured []float64
+	for _, r := range rows {
+		results, measured = append(results, r.Result), append(measured, r.Measured)
+	}
+	if q.Plot != "" {
+		picture := strings.TrimSuffix(filepath.Base(q.Plot), filepath.Ext(q.Plot))
+		if err := store.WriteFile(q.Plot, emit.Scaling(filepath.Base(q.Program), picture, results, measured).Write); err != nil {
+			return err
+		}
+	}
+	if q.Timeline == "" {
 		return nil
-	}))
+	}
+	spans := results[len(results)-1].Timeline
+	if len(spans) == predict.MaxSpans {
+		j.Log.say(Partial, "%s has only the first %d spans; use fewer ranks or iterations", q.Timeline, len(spans))
+	}
+	return store.WriteFile(q.Timeline, emit.Timeline(spans).Write)
 }
 
 func (j *Job) cases(q *Question, program *predict.Program) ([]measuredCase, error) {
@@ -136,6 +191,9 @@ func (j *Job) cases(q *Question, program *predict.Program) ([]measuredCase, erro
 	if sizes == nil {
 		sizes = []int64{0}
 	}
+	if q.Procs == nil && program.Procs() > 0 {
+		q.Procs = []int{program.Procs()}
+	}
 	var cases []measuredCase
 	for _, procs := range q.Procs {
 		for _, n := range sizes {
@@ -143,7 +201,7 @@ func (j *Job) cases(q *Question, program *predict.Program) ([]measuredCase, erro
 		}
 	}
 	if cases == nil {
-		return nil, errors.New("say for which process counts with --procs, or name a measured run with --against")
+		return nil, ErrNoProcs
 	}
 	return cases, nil
 }
@@ -184,7 +242,7 @@ func (j *Job) measuredCases(q *Question, program *predict.Program) ([]measuredCa
 		}
 		if key := (table.Key{NProcs: s.NProcs, ProblemSize: s.ProblemSize, Variant: s.Variant}); key != last {
 			c := q.newCase(int(s.NProcs.N), s.ProblemSize.N)
-			c.Variant = s.Variant
+			c.Variant, c.PPN = s.Variant, int(s.PPN.N)
 			cases, last = append(cases, measuredCase{Case: c}), key
 		}
 		cases[len(cases)-1].launches = append(cases[len(cases)-1].launches, s.Time)

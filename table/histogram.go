@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Every histogram is on one grid, so that any two add up: BinsPerDoubling bins for each doubling from 1 ns, and bin 0 for all below.
+// BinsPerDoubling sets the one grid that all histograms are on, so that any two add up. It starts at 1 ns, and bin 0 takes all below.
 const BinsPerDoubling = 32
 
 // lastBin ends at 2⁶⁴ ns, and also takes whatever lies beyond.

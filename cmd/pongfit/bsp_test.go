@@ -82,7 +82,7 @@ func TestFFTMatchesTheSerialTransform(t *testing.T) {
 			run := fmt.Sprint("run", procs)
 			testkit.Run(t, dir, family.Local(procs, "pongfit", "collect", "fft", "--procs", fmt.Sprint(procs), "--problem-sizes", "16,32,32K", "--reps", "2", "-o", run)...)
 			e := testkit.Query(t, dir, "select provenance.result_error e from '"+run+"/run.json'")[0].Num("e")
-			if rows := where(rowsOf(t, "clean", filepath.Join(dir, run)), "metric", "rank_max"); !(e > 0 && e < 1e-10) || len(rows) != 3 {
+			if rows := where(rowsOf(t, "clean", filepath.Join(dir, run)), "metric", "exchange"); !(e > 0 && e < 1e-10) || len(rows) != 3 {
 				t.Errorf("%d ranks: an error of %v in %d transforms", procs, e, len(rows))
 			}
 		}

@@ -13,7 +13,9 @@ import (
 
 func (a *app) collectCommand() *cobra.Command {
 	return group("collect COLLECTOR", "Measure the network, under mpirun or srun", "collector", a.pingPongCommand(), a.plogpCommand(),
-		a.bspCommand(), a.oneWayCommand(), a.collectiveCommand(), a.fftCommand())
+		a.bspCommand(), a.oneWayCommand(), a.collectiveCommand(), a.fftCommand(),
+		a.programCommand("jacobi", "Jacobi iteration on a cube", "edges of the cube (default 64,96,128,192)"),
+		a.programCommand("farm", "a task farm", "doubles in a task (default 8K,32K,128K)"))
 }
 
 // collector makes the verb of one collector. Its own flags come from addFlags,

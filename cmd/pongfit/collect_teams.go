@@ -53,7 +53,26 @@ func (a *app) fftCommand() *cobra.Command {
 	}, func(f *pflag.FlagSet, o *collect.Options) func() {
 		addProcsFlag(f, o)
 		countsFlag(f, &o.ProblemSizes, "problem-sizes", "a `LIST` of lengths, powers of two (default 4K:1M)")
+		addKernelsFlag(f, o)
 		addWindowFlags(f, o)
+		return nil
+	})
+}
+
+func addKernelsFlag(f *pflag.FlagSet, o *collect.Options) {
+	f.BoolVar(&o.KernelsOnly, "kernels-only", false, "time only its computing, for predict's --from")
+}
+
+func (a *app) programCommand(name, about, sizes string) *cobra.Command {
+	return a.collector(&cobra.Command{
+		Use:     name + " -o RUN",
+		Short:   "Run and time " + about + ", to hold predictions against",
+		Example: "  mpirun pongfit collect " + name + " -o " + name + "\n  pongfit predict " + name + " --from oneway --against " + name,
+	}, func(f *pflag.FlagSet, o *collect.Options) func() {
+		addProcsFlag(f, o)
+		countsFlag(f, &o.ProblemSizes, "problem-sizes", "a `LIST` of "+sizes)
+		addKernelsFlag(f, o)
+		addRepFlags(f, o, "400", "500ms")
 		return nil
 	})
 }
@@ -74,7 +93,7 @@ of nodes times 1, 2, 4, ... ranks a node send at the same instant.`,
   pongfit show oneway --sizes 64KiB`,
 	}, func(f *pflag.FlagSet, o *collect.Options) func() {
 		sizesFlag(f, &o.Sizes, "message sizes (default nine from 0 to 1MiB)")
-		f.StringSliceVar(&o.Calls, "calls", nil, "a `LIST` from send, isend and sendrecv (default all)")
+		f.StringSliceVar(&o.Calls, "calls", nil, "a `LIST` from send, isend, sendrecv, and fanout from one node to several (default all)")
 		addDistributionFlags(f, o)
 		addPairsFlag(f, o, "a `FILE` with a pair a line, of which the first 1, 2, 4, ... send together")
 		addTopologyFlag(f, o, "sweep each of its levels, and not one half of the nodes against the other")

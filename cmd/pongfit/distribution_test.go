@@ -72,7 +72,7 @@ func TestOneWaySweepsContention(t *testing.T) {
 			t.Errorf("%v", r)
 		}
 	}
-	want := []string{"2 1 1 2", "4 1 2 4", "4 2 2 4", "8 2 4 8", "2 1 2 2", "4 1 4 4", "4 2 4 4", "8 2 8 8", "2 2 1 2", "2 2 2 2"}
+	want := []string{"3 1 2 2", "4 1 3 3", "2 1 1 2", "4 1 2 4", "4 2 2 4", "8 2 4 8", "2 1 2 2", "4 1 4 4", "4 2 4 4", "8 2 8 8", "2 2 1 2", "2 2 2 2"}
 	if !slices.Equal(got, want) {
 		t.Errorf("ranks, ranks a node, transfers at once and flows: %q, want %q", got, want)
 	}

@@ -33,6 +33,7 @@ var predictionColumns = []schema.Column[prediction]{
 	{Name: "wait_s", Field: func(r *prediction) any { return &r.Wait }},
 	{Name: "speedup", Field: func(r *prediction) any { return &r.Speedup }},
 	{Name: "efficiency", Field: func(r *prediction) any { return &r.Efficiency }},
+	{Name: "trials", Field: func(r *prediction) any { return &r.Trials }},
 	{Name: "measured_s", Field: func(r *prediction) any { return &r.Measured }},
 	{Name: "rel_err", Field: func(r *prediction) any { return &r.RelErr }},
 }
@@ -43,9 +44,12 @@ func (a *app) predictCommand() *cobra.Command {
 		Short: "Predict a program's run time from measurements",
 		Long: `Predict a program's run time from measurements.
 
-PROGRAM is a file that describes it, or a reference program: ` + strings.Join(predict.BuiltIns(), ", ") + ".",
-		Example: `  pongfit predict fft --mode bsp --from bsp --against fft
-  pongfit predict examples/matvec.pf --mode bsp --from bsp --procs 2:64 --set n=8192`,
+PROGRAM is a description, C or Fortran with one in its comments, a GOAL schedule, a
+SimGrid time-independent trace, or a reference program: ` + strings.Join(predict.BuiltIns(), ", ") + ".",
+		Example: `  pongfit predict jacobi --from oneway --from jacobi --procs 2:4096 --plot scaling.gp
+  pongfit predict farm --from oneway --against farm
+  pongfit predict schedule.goal --loggp L=2500,o=1500,g=1000,G=6
+  pongfit predict fft --mode bsp --from bsp --against fft`,
 	}
 	q := pipelines.Question{Params: map[string]float64{}}
 	f := cmd.Flags()
@@ -61,14 +65,27 @@ PROGRAM is a file that describes it, or a reference program: ` + strings.Join(pr
 	})
 	f.StringArrayVar(&q.Against, "against", nil, "a `RUN` of the real program: predict its cases, and give the error; repeat it for more launches")
 	choiceFlag(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
+	countFlag(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
+	f.Uint64Var(&q.Seed, "seed", 0, "seed `N`")
+	f.Func("loggp", "a network of these `PARAMETERS`, such as L=2.5us,o=1.5us,g=1us,G=6ns,O=0,S=65535", func(s string) (err error) {
+		q.LogGP, err = predict.ParseLogGP(s)
+		return err
+	})
+	countFlag(f, &q.PPN, "ppn", "`N` ranks a node (default the most that were measured)")
+	scaledFlag(f, &q.EagerLimit, "eager-limit", "the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
+		"it must be a size above 0, such as 64KiB", units.BytesIn)
+	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling to `FILE`")
+	f.StringVar(&q.Timeline, "timeline", "", "write the last case's median trial to `FILE`, in the Chrome trace format")
 	positiveFlag(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
 	var events float64
-	positiveFlag(f, &events, "max-events", "give up after `N` statements, of all ranks in one trial (default 2e8)")
+	positiveFlag(f, &events, "max-events", "give up after `N` statements, of all ranks in one trial (default 5e7, or 400 a rank)")
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		q.Program, job.Inputs, q.MaxEvents = job.Inputs[0], slices.Concat(*from, job.Inputs[1:]), int64(min(events, 1<<62))
 		rows, err := job.Predict(q)
-		if err != nil {
+		if errors.Is(err, pipelines.ErrNoProcs) {
+			return usageError{err}
+		} else if err != nil {
 			return err
 		}
 		return a.printPredictions(style, rows, q.Against != nil)
@@ -77,10 +94,12 @@ PROGRAM is a file that describes it, or a reference program: ` + strings.Join(pr
 		switch {
 		case len(args) != 1:
 			return errors.New("name one program; each input needs a --from of its own")
-		case *from == nil:
-			return errors.New("name the machine's measurements with --from")
-		case q.Procs == nil && q.Against == nil:
-			return errors.New("say for which process counts with --procs, or name a measured run with --against")
+		case *from == nil && q.LogGP == nil:
+			return errors.New("name the machine's measurements with --from, or give --loggp")
+		case len(job.Models) > 1:
+			return errors.New("predict takes one --model")
+		case q.Mode == predict.BSP && (q.Timeline != "" || q.LogGP != nil):
+			return errors.New("--mode bsp adds costs up from a bsp model, so it takes no --timeline and no --loggp")
 		}
 		return job.Ingest.Check()
 	}
@@ -100,12 +119,22 @@ func (a *app) printPredictions(s *style, rows []prediction, measured bool) error
 			return err
 		})
 	}
-	t := aligned{headings: []string{"n", "mode", "time", "compute", "communication", "synchronisation", "speed-up", "efficiency"}}
+	t := aligned{headings: []string{"n", "mode", "time", "5%", "95%", "compute", "transfer", "waiting", "speed-up", "efficiency"}}
+	ranged := !math.IsNaN(rows[0].P05)
+	if rows[0].Mode == predict.BSP {
+		t.headings[6], t.headings[7] = "communication", "synchronisation"
+	}
+	if !ranged {
+		t.headings = slices.Delete(t.headings, 3, 5)
+	}
 	if measured {
 		t.headings = append(t.headings, "measured", "error")
 	}
 	for _, r := range rows {
 		cells := []string{"-", r.Mode, units.Seconds(r.Time), units.Seconds(r.Compute), units.Seconds(r.Transfer), units.Seconds(r.Wait), "-", units.Percent(r.Efficiency)}
+		if ranged {
+			cells = slices.Insert(cells, 3, units.Seconds(r.P05), units.Seconds(r.P95))
+		}
 		if r.ProblemSize.Known {
 			cells[0] = strconv.FormatInt(r.ProblemSize.N, 10)
 		}

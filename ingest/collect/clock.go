@@ -48,19 +48,19 @@ func compareClocks(team mpi.Team, parents []int, pairs []pair) (answer []int64, 
 		own, err = team.AskClock(parents[me], clockExchanges, clockPatience)
 	}
 	// Children with children of their own go first, in the order of the binomial tree; a pair's other side has none.
-	var partner []int
+	var partners []int
 	for child, parent := range parents {
 		if parent != me || err != nil {
 			continue
 		}
 		if slices.Contains(pairs, pair{me, child}) || slices.Contains(pairs, pair{child, me}) {
-			partner = append(partner, child)
+			partners = append(partners, child)
 		} else {
 			err = team.TellClock(child)
 		}
 	}
-	if partner != nil && err == nil {
-		err = team.TellClock(partner[0])
+	for i := 0; i < len(partners) && err == nil; i++ {
+		err = team.TellClock(partners[i])
 	}
 	return []int64{own.At, own.Offset, own.Bound}, err
 }

@@ -41,8 +41,9 @@ type Options struct {
 	// For collectors of many ranks at once.
 	Procs        []int   // process counts; 2, 4, ... and all ranks by default
 	ProblemSizes []int64 // of programs and their kernels
+	KernelsOnly  bool    // time a program's kernels, and not the program
 
-	Calls     []string // of one-way messages: send, isend, sendrecv; all by default
+	Calls     []string // of one-way messages: send, isend, sendrecv, fanout; all by default
 	Ops       []string // collectives; all by default
 	RankTimes bool     // keep each rank's own time in a collective
 
@@ -120,6 +121,8 @@ var collectors = []collector{
 	{"oneway", prepareOneWay, runOneWay, false},
 	{"collective", prepareCollective, runCollective, false},
 	{"fft", prepareFFT, runFFT, true},
+	{"jacobi", jacobiProgram.prepare(64, 96, 128, 192), jacobiProgram.collect, true},
+	{"farm", farmProgram.prepare(8<<10, 32<<10, 128<<10), farmProgram.collect, false},
 }
 
 // Speaks reports whether this process is the one of its launch that should report what all of them find.

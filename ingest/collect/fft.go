@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -13,7 +14,9 @@ import (
 
 const (
 	longestFFT = 1 << 24 // every rank checks against a serial transform of the whole
-	fftError   = 1e-10
+
+	resultError   = 1e-10 // the most that a program's result may lie off the serial one
+	programBudget = time.Second / 2
 )
 
 func prepareFFT(o *Options) error {
@@ -42,7 +45,10 @@ func runFFT(s *session) error {
 		}))
 	}
 	return inTeams(s, firstRanks(counts), s.joinWindow, func(c *crew[windowRequest]) (bool, error) {
-		trials, words := fftTrials(c, false)
+		trials, words := fftTrials(c, true)
+		if whole, _ := fftTrials(c, false); !s.KernelsOnly {
+			trials = append(trials, whole...)
+		}
 		return withWindow(c, words, start, trials)
 	})
 }
@@ -73,7 +79,7 @@ func fftTrials(c *crew[windowRequest], kernel bool) (trials []*trial, words int6
 					exchanges.Times[i] = min(t, float64(a[4*i+1])/1e9)
 				}
 				e := math.Float64frombits(uint64(a[4*n]))
-				if !(e <= fftError) {
+				if !(e <= resultError) {
 					c.fail(fmt.Errorf("rank %d's part of the FFT of %d points is off by %.1g; this MPI's one-sided operations are faulty, so try the other --window", rank, length, e))
 					return nil, nil
 				}

@@ -58,8 +58,8 @@ func (l *layout) cores(ranks []int) int {
 
 const crowdedWarning = "more ranks were measuring at once than their machine has cores, so small messages' times include waits for a core"
 
-// crowded returns a host whose machine has fewer cores than it has of the given ranks, if there is one.
-func (l *layout) crowded(ranks []int) (host string, found bool) {
+// crowded reports whether some machine has fewer cores than it has of the given ranks.
+func (l *layout) crowded(ranks []int) bool {
 	byMachine := map[string][]int{}
 	for _, r := range ranks {
 		if p := l.places[r]; p.Machine != "" {
@@ -68,8 +68,8 @@ func (l *layout) crowded(ranks []int) (host string, found bool) {
 	}
 	for _, r := range ranks {
 		if together := byMachine[l.places[r].Machine]; len(together) > 1 && together[0] == r && l.cores(together) < len(together) {
-			return l.places[r].Host, true
+			return true
 		}
 	}
-	return "", false
+	return false
 }

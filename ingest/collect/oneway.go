@@ -57,6 +57,20 @@ func contentionLevels(l *layout, tree *topology.Tree) (levels [][]pair) {
 	return append(levels, prefixes(within)...)
 }
 
+// fans returns the levels at which rank 0 sends to 2, 4, ... other nodes at once. They show whether a node's messages share its link.
+func fans(l *layout) (levels [][]pair) {
+	var pairs []pair
+	for _, host := range l.hosts {
+		if first := l.ranks[host][0]; first != 0 && len(pairs) < mpi.WidestFan {
+			pairs = append(pairs, pair{0, first})
+		}
+	}
+	slices.SortFunc(pairs, func(a, b pair) int { return a.B - b.B })
+	return slices.DeleteFunc(prefixes(pairs), func(level []pair) bool { return !isFan(level) })
+}
+
+func isFan(pairs []pair) bool { return len(pairs) > 1 && pairs[0].A == pairs[1].A }
+
 func prefixes(pairs []pair) (levels [][]pair) {
 	for _, n := range doublings(len(pairs)) {
 		levels = append(levels, pairs[:n])
@@ -92,8 +106,21 @@ func hostPairings(l *layout, tree *topology.Tree) (pairings [][][2]string) {
 
 func (s *session) planContention() ([][]pair, error) {
 	tree, err := s.readTopology()
-	if err != nil || s.Pairs.Read == nil {
-		return contentionLevels(&s.layout, tree), err
+	if err != nil {
+		return nil, err
+	}
+	if s.Pairs.Read == nil {
+		var levels [][]pair
+		if s.Calls[0] != "fanout" {
+			levels = contentionLevels(&s.layout, tree)
+		}
+		if slices.Contains(s.Calls, "fanout") {
+			levels = append(levels, fans(&s.layout)...)
+		}
+		if levels == nil {
+			return nil, usagef("fanout needs three nodes; add another call to --calls")
+		}
+		return levels, nil
 	}
 	data, err := s.Pairs.Read()
 	if err != nil {
@@ -175,12 +202,17 @@ func (d *conductor) oneWayTrials(pairs []pair) (trials []*trial) {
 	ppn := d.layout.ppnOf(ranksOf(pairs))
 	for _, call := range d.Calls {
 		directions := [][]pair{d.pairs, reverse(d.pairs)}
-		if call == "sendrecv" {
+		switch {
+		case isFan(pairs) != (call == "fanout"):
+			continue
+		case call == "fanout":
+			directions = directions[:1]
+		case call == "sendrecv":
 			directions = [][]pair{slices.Concat(directions...)}
 		}
 		for _, size := range d.Sizes {
 			for _, flows := range directions {
-				key := table.Key{Op: table.OpSend, Variant: call, SizeBytes: table.Some(size), Msgs: table.Some(1), NProcs: table.Some(2 * len(pairs)), PPN: table.Some(ppn)}
+				key := table.Key{Op: table.OpSend, Variant: call, SizeBytes: table.Some(size), Msgs: table.Some(1), NProcs: table.Some(len(ranksOf(pairs))), PPN: table.Some(ppn)}
 				trials = append(trials, d.oneWayTrial(key, flows))
 			}
 		}

@@ -73,7 +73,7 @@ func (s *session) direct(o order, lead leader, seen func(outcome)) error {
 	for _, p := range o.Pairs {
 		o.Within, ranks = append(o.Within, s.layout.isWithin(p)), append(ranks, p.A, p.B)
 	}
-	if _, crowded := s.layout.crowded(ranks); crowded {
+	if s.layout.crowded(ranks) {
 		s.warn(crowdedWarning)
 	}
 	if _, err := share(s, o); err != nil {

@@ -73,7 +73,7 @@ func inTeams[R any](s *session, teams [][]int, join func(team mpi.Team, procs in
 
 func (c *crew[R]) work(lead func(*crew[R]) (bool, error)) error {
 	if c.rank == 0 {
-		if _, crowded := c.layout.crowded(c.ranks); crowded {
+		if c.layout.crowded(c.ranks) {
 			c.warn(crowdedWarning)
 		}
 		finished, err := lead(c)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/pongfit/pongfit/internal/mpi"
 )
@@ -152,7 +151,7 @@ func prepareWindow(o *Options) error {
 			return usagef("the FFT cannot take the length %d; --problem-sizes must be powers of two from 4 to %d", n, longestFFT)
 		}
 	}
-	o.prepareReps(0.01, 400, time.Second/2)
+	o.prepareReps(0.01, 400, programBudget)
 	return nil
 }
 

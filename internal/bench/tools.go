@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +96,9 @@ type usage struct {
 }
 
 func (b *bench) measure(program string, args ...string) usage {
+	// A child's peak starts from its parent's, so that is first brought down.
+	debug.FreeOSMemory()
+	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	cmd := exec.Command(program, args...)
 	cmd.Dir = b.dir
 	start := time.Now()

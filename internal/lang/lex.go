@@ -61,14 +61,14 @@ var (
 	tokens    = regexp.MustCompile(`^(?:([\pL_][\pL\d_]*)|((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:\s*(\pL+)\b)?|"([^"]*)"|(//|\*\*|[<>=!]=|&&|\|\||[-+*/%^()<>=,;!]))`)
 )
 
-// isHostSource reports whether a file is C or Fortran, whose comments hold the program.
-func isHostSource(name string) bool {
+// IsHostSource reports whether a file is C or Fortran, whose comments hold the program.
+func IsHostSource(name string) bool {
 	return slices.Contains(strings.Fields(".c .h .cc .cpp .cxx .hpp .cu .f .for .f77 .f90 .f95 .f03 .f08"), strings.ToLower(filepath.Ext(name)))
 }
 
 // lex returns a source's tokens. Every statement ends with an endOfLine.
 func lex(name string, source []byte) (all []token, err error) {
-	lines, inComments := text.NewScanner(name, bytes.NewReader(source)), isHostSource(name)
+	lines, inComments := text.NewScanner(name, bytes.NewReader(source)), IsHostSource(name)
 	for lines.Scan() {
 		line, start := lines.Text(), 0
 		if inComments {

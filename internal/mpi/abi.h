@@ -8,6 +8,7 @@
     X(COMM_WORLD, ompi_mpi_comm_world, 0x44000000)         \
     X(BYTE, ompi_mpi_byte, 0x4c00010d)                     \
     X(FLOAT, ompi_mpi_float, 0x4c00040a)                   \
+    X(DOUBLE, ompi_mpi_double, 0x4c00080b)                 \
     X(INT64_T, ompi_mpi_int64_t, 0x4c00083a)               \
     X(MAX, ompi_mpi_op_max, 0x58000001)                    \
     X(SUM, ompi_mpi_op_sum, 0x58000003)                    \
@@ -17,6 +18,7 @@
 /* X(MPI name, Open MPI's value, MPICH's value) */
 #define PF_CONSTANTS(X)         \
     X(STATUS_IGNORE, 0, 1)      \
+    X(ANY_SOURCE, -1, -2)       \
     X(THREAD_SINGLE, 0, 0)
 
 /* X(MPI name, parameters). Handle stands for every kind of handle, which is a

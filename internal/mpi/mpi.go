@@ -48,8 +48,12 @@ type World interface {
 	Pairs
 }
 
-// VectorLength is that of Team.VectorUpdates.
-const VectorLength = 1024
+// Constants of a Team's calls.
+const (
+	VectorLength = 1024
+	WidestFan    = 8 // in the call fanout, member 0 sends to all from 1 up to its peer
+	AnySource    = -1
+)
 
 // Team is ranks that measure together. Its members all make the same calls.
 type Team interface {
@@ -71,6 +75,12 @@ type Team interface {
 	// Buffers returns the two that Collective sends from and receives into. A broadcast uses the second alone.
 	Buffers(size int64) (out, in []byte, err error)
 
+	// These are for the reference programs. Shift is MPI_Sendrecv, and Sum MPI_Allreduce.
+	SendFloats(to int, data []float64) error
+	RecvFloats(from int, data []float64) error
+	Shift(out []float64, to int, in []float64, from int) error
+	Sum(mine float64) (float64, error)
+
 	// VectorUpdates times y += a·x and z -= b·x, by this rank alone.
 	VectorUpdates(passes int) (flops int64, elapsed time.Duration)
 	// Window opens a window of 8-byte words, by MPI_Win_allocate or else MPI_Win_create. There is one at a time.
@@ -79,7 +89,7 @@ type Team interface {
 
 // The calls of OneWay and the operations of Collective, in the order of shim.h.
 var (
-	Calls       = []string{"send", "isend", "sendrecv"}
+	Calls       = []string{"send", "isend", "sendrecv", "fanout"}
 	Collectives = []string{"barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "allgather", "alltoall"}
 )
 

@@ -88,6 +88,10 @@ int pf_team_close(void);
 int pf_team_bcast(void *data, int bytes);
 int pf_team_gather(const void *mine, void *all, int bytes);
 int pf_team_barrier(void);
+int pf_team_send(int to, const void *data, int bytes);
+int pf_team_recv(int from, void *data, int bytes);
+int pf_team_shift(const void *out, int to, void *in, int from, int bytes);
+int pf_team_sum(double mine, double *all);
 
 /* clock.c; the structures are as Go's */
 struct pf_offset {
@@ -103,7 +107,8 @@ int pf_clock_tell(int child);
 int pf_agree(const struct pf_plan *plan, int64_t *start);
 
 /* together.c */
-enum { PF_SEND, PF_ISEND, PF_SENDRECV };
+enum { PF_SEND, PF_ISEND, PF_SENDRECV, PF_FANOUT };
+enum { PF_WIDEST_FAN = 8 };
 enum { PF_BARRIER, PF_BCAST, PF_REDUCE, PF_ALLREDUCE, PF_GATHER, PF_SCATTER, PF_ALLGATHER, PF_ALLTOALL };
 struct pf_stamps {
     int64_t planned, begun, ended;

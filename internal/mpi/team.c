@@ -20,3 +20,17 @@ int pf_team_gather(const void *mine, void *all, int bytes) {
 }
 
 int pf_team_barrier(void) { return mpi.Barrier(pf_team); }
+
+/* The calls of the reference programs. */
+
+int pf_team_send(int to, const void *data, int bytes) { return mpi.Send(data, bytes, mpi.BYTE, to, PF_TAG_TIMED, pf_team); }
+
+int pf_team_recv(int from, void *data, int bytes) {
+    return mpi.Recv(data, bytes, mpi.BYTE, from < 0 ? (int)mpi.ANY_SOURCE : from, PF_TAG_TIMED, pf_team, mpi.STATUS_IGNORE);
+}
+
+int pf_team_shift(const void *out, int to, void *in, int from, int bytes) {
+    return mpi.Sendrecv(out, bytes, mpi.BYTE, to, PF_TAG_TIMED, in, bytes, mpi.BYTE, from, PF_TAG_TIMED, pf_team, mpi.STATUS_IGNORE);
+}
+
+int pf_team_sum(double mine, double *all) { return mpi.Allreduce(&mine, all, 1, mpi.DOUBLE, mpi.SUM, pf_team); }

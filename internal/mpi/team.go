@@ -53,11 +53,35 @@ func (t *team) Gather(mine []int64) (byRank [][]int64, err error) {
 	return byRank, t.check(C.pf_team_gather(unsafe.Pointer(words(mine)), unsafe.Pointer(words(all)), C.int(8*len(mine))), "gathering times")
 }
 
+func floats(data []float64) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
+
+func (t *team) SendFloats(to int, data []float64) error {
+	return t.exchanged(C.pf_team_send(C.int(to), floats(data), C.int(8*len(data))), to, int64(8*len(data)))
+}
+
+func (t *team) RecvFloats(from int, data []float64) error {
+	return t.exchanged(C.pf_team_recv(C.int(from), floats(data), C.int(8*len(data))), from, int64(8*len(data)))
+}
+
+func (t *team) Shift(out []float64, to int, in []float64, from int) error {
+	return t.exchanged(C.pf_team_shift(floats(out), C.int(to), floats(in), C.int(from), C.int(8*len(out))), to, int64(8*len(out)))
+}
+
+func (t *team) Sum(mine float64) (float64, error) {
+	var all C.double
+	code := C.pf_team_sum(C.double(mine), &all)
+	return float64(all), t.check(code, "in an allreduce")
+}
+
 func (*team) VectorUpdates(passes int) (flops int64, elapsed time.Duration) {
 	return 4 * VectorLength * int64(passes), time.Duration(C.pf_vector_updates(C.int(passes)))
 }
 
-var _ [VectorLength]struct{} = [C.PF_VECTOR]struct{}{}
+// These compile only while Go and C agree.
+var (
+	_ [VectorLength]struct{} = [C.PF_VECTOR]struct{}{}
+	_ [WidestFan]struct{}    = [C.PF_WIDEST_FAN]struct{}{}
+)
 
 type window struct {
 	*world

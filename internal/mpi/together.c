@@ -5,6 +5,16 @@
 
 #include "shim.h"
 
+/* Member 0 sends to members 1 to last at once. */
+static int fan_out(int last, int bytes) {
+    Handle requests[PF_WIDEST_FAN] = {0};
+    for (int i = 0; i < last; i++)
+        TRY(mpi.Isend(pf_out, bytes, mpi.BYTE, i + 1, PF_TAG_TIMED, pf_team, &requests[i]));
+    for (int i = 0; i < last; i++)
+        TRY(mpi.Wait(&requests[i], mpi.STATUS_IGNORE));
+    return 0;
+}
+
 static inline int transfer(int call, int to, int from, int bytes, int64_t start, struct pf_stamps *s) {
     Handle request = 0;
     if (to < 0 && from >= 0) { /* a receiver only has to be there in time */
@@ -19,6 +29,8 @@ static inline int transfer(int call, int to, int from, int bytes, int64_t start,
     s->begun = pf_spin_until(start);
     if (call == PF_SEND)
         return mpi.Send(pf_out, bytes, mpi.BYTE, to, PF_TAG_TIMED, pf_team);
+    if (call == PF_FANOUT)
+        return fan_out(to, bytes);
     if (call == PF_SENDRECV)
         return mpi.Sendrecv(pf_out, bytes, mpi.BYTE, to, PF_TAG_TIMED, pf_in, bytes, mpi.BYTE, from, PF_TAG_TIMED, pf_team, mpi.STATUS_IGNORE);
     TRY(mpi.Isend(pf_out, bytes, mpi.BYTE, to, PF_TAG_TIMED, pf_team, &request));

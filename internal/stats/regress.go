@@ -33,7 +33,7 @@ func Regress(rows [][]float64, y []float64) (x, standardErrors []float64) {
 	var squares, inside float64
 	norms := make([]float64, width)
 	for i, row := range rows {
-		squares, inside = squares+math.Pow(weights[i]*residuals[i], 2), inside+math.Floor(weights[i])
+		squares, inside = squares+weights[i]*weights[i]*residuals[i]*residuals[i], inside+math.Floor(weights[i])
 		for j, v := range row {
 			norms[j] = math.Hypot(norms[j], v)
 		}

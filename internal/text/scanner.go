@@ -4,6 +4,7 @@ package text
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -50,9 +51,16 @@ func decoded(r *bufio.Reader) io.Reader {
 }
 
 func (s *Scanner) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	// A stretch at a time, so that a file with only one kind of line end is not searched to its end for the other.
 	i := 0
-	for i < len(data) && data[i] != '\n' && data[i] != '\r' {
-		i++
+	for found := false; !found && i < len(data); {
+		stretch := data[i:min(i+256, len(data))]
+		for _, end := range []byte{'\n', '\r'} {
+			if at := bytes.IndexByte(stretch, end); at >= 0 {
+				stretch, found = stretch[:at], true
+			}
+		}
+		i += len(stretch)
 	}
 	next := i
 	for next < len(data) && data[next] == '\r' {
@@ -81,16 +89,24 @@ func (s *Scanner) Scan() bool {
 	}
 	s.line++
 	s.text = strings.TrimSuffix(s.lines.Text(), "\x1a") // DOS's end-of-file mark
-	for i := range len(s.text) {
-		if s.text[i] >= utf8.RuneSelf {
-			if !utf8.ValidString(s.text) {
-				s.text, _ = charmap.Windows1252.NewDecoder().String(s.text) // every byte decodes
-			}
-			s.text = invisible.Replace(width.Fold.String(s.text))
-			break
+	if !isASCII(s.lines.Bytes()) {
+		if !utf8.ValidString(s.text) {
+			s.text, _ = charmap.Windows1252.NewDecoder().String(s.text) // every byte decodes
 		}
+		s.text = invisible.Replace(width.Fold.String(s.text))
 	}
 	return true
+}
+
+func isASCII(b []byte) bool {
+	var all uint64
+	for ; len(b) >= 8; b = b[8:] {
+		all |= binary.LittleEndian.Uint64(b)
+	}
+	for _, c := range b {
+		all |= uint64(c)
+	}
+	return all&0x8080808080808080 == 0
 }
 
 // Unscan makes the next Scan yield the current line again.

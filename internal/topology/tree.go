@@ -164,3 +164,38 @@ func FromRows(rows []table.Membership) (*Tree, bool) {
 	}
 	return t, t.IsSound() && !slices.ContainsFunc(t.Levels, func(groups []string) bool { return slices.Contains(groups, "") })
 }
+
+// LevelOf returns the level of two named hosts. Without names, without a tree, or for a host that it lacks, that is the top one.
+func (t *Tree) LevelOf(a, b string) int {
+	switch {
+	case a == b && a != "":
+		return 0
+	case t == nil:
+		return 1
+	}
+	i, hasA := t.Index(a)
+	j, hasB := t.Index(b)
+	if !hasA || !hasB {
+		return len(t.Levels)
+	}
+	return t.Level(i, j)
+}
+
+// Packed returns, by level from 1, the group of each host in an order that keeps every group together.
+func (t *Tree) Packed() (groups [][]int) {
+	paths := make([][]int, len(t.Hosts))
+	for level := len(t.Levels); level >= 1; level-- {
+		_, of := t.Groups(level)
+		for h, group := range of {
+			paths[h] = append(paths[h], group)
+		}
+	}
+	slices.SortFunc(paths, slices.Compare)
+	groups = make([][]int, len(t.Levels))
+	for _, path := range paths {
+		for i, group := range slices.Backward(path) {
+			groups[len(path)-1-i] = append(groups[len(path)-1-i], group)
+		}
+	}
+	return groups
+}

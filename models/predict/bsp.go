@@ -90,13 +90,13 @@ type bspRun struct {
 	code    *lang.Program
 	machine bspMachine
 	budget  *lang.Budget
-	rates   map[*lang.Statement]rates
+	rates   map[*lang.Statement]*rates
 	procs   int
 
 	pcs      []int32
 	vars     []float64
 	received []traffic
-	toAll    traffic // the sum of what ranks put to every other, which each receives but for its own
+	toAll    traffic
 }
 
 func (p *Predictor) costBSP(code *lang.Program, c Case, result *Result) error {
@@ -108,7 +108,7 @@ func (p *Predictor) costBSP(code *lang.Program, c Case, result *Result) error {
 		return err
 	}
 	r := &bspRun{
-		Predictor: p, code: code, machine: p.bspMachine(c), budget: p.budget(), rates: map[*lang.Statement]rates{}, procs: c.Procs,
+		Predictor: p, code: code, machine: p.bspMachine(c), budget: p.budget(c.Procs), rates: map[*lang.Statement]*rates{}, procs: c.Procs,
 		pcs: make([]int32, ranks), vars: make([]float64, ranks*code.Vars), received: make([]traffic, ranks),
 	}
 	empty := r.machine.superstep(0, 0)
@@ -146,11 +146,7 @@ func (r *bspRun) step() (work float64, h traffic, synced bool, err error) {
 		}
 		work, h = max(work, seconds), traffic{max(h.bytes, sent.bytes), max(h.puts, sent.puts)}
 	}
-	for _, t := range r.received {
-		t.add(r.toAll, 1)
-		h = traffic{max(h.bytes, t.bytes), max(h.puts, t.puts)}
-	}
-	return work, h, first != nil, nil
+	return work, busiest(h, r.received, r.toAll), first != nil, nil
 }
 
 func (r *bspRun) stepRank(rank int) (seconds float64, sent traffic, sync *lang.Statement, err error) {
@@ -171,8 +167,7 @@ func (r *bspRun) stepRank(rank int) (seconds float64, sent traffic, sync *lang.S
 		if err == nil && s.Op == lang.Put {
 			put, err = s, r.put(s, env, amount, &sent)
 		} else if err == nil {
-			amount, err = r.compute(s, amount)
-			seconds += amount
+			seconds += r.compute(s, amount)
 		}
 		if err != nil {
 			return 0, sent, nil, err
@@ -180,20 +175,18 @@ func (r *bspRun) stepRank(rank int) (seconds float64, sent traffic, sync *lang.S
 	}
 }
 
-func (r *bspRun) compute(s *lang.Statement, amount float64) (seconds float64, err error) {
+func (r *bspRun) compute(s *lang.Statement, amount float64) (seconds float64) {
 	if !s.Flops {
-		return amount, nil
+		return amount
 	}
-	if _, known := r.rates[s]; !known {
-		if r.rates[s], err = r.ratesFor(s, r.procs); err != nil {
-			return 0, err
-		}
+	if r.rates[s] == nil {
+		r.rates[s] = new(r.ratesFor(s.Name, r.procs))
 	}
-	seconds, beyond := r.rates[s].seconds(amount)
+	seconds, beyond := r.rates[s].at(amount, func(k *kernel) float64 { return k.seconds })
 	if beyond {
-		r.warnBeyond(r.rates[s])
+		r.warn("%s", r.rates[s].beyond)
 	}
-	return seconds, nil
+	return seconds
 }
 
 func (r *bspRun) put(s *lang.Statement, env *lang.Env, bytes float64, sent *traffic) error {
@@ -202,18 +195,35 @@ func (r *bspRun) put(s *lang.Statement, env *lang.Env, bytes float64, sent *traf
 		return err
 	}
 	peer, err := s.PeerRank(env)
-	one := traffic{count * bytes, count * math.Ceil(bytes/float64(r.machine.above[0].Chunk))}
-	switch {
-	case err != nil || peer == env.Rank:
-	case peer < 0:
-		sent.add(one, float64(r.procs-1))
-		r.toAll.add(one, 1)
-		r.received[env.Rank].add(one, -1)
-	default:
-		sent.add(one, 1)
-		r.received[peer].add(one, 1)
+	if err == nil && peer != env.Rank {
+		tallyPut(putTraffic(bytes, count, r.machine.above[0].Chunk), env.Rank, peer, r.procs, sent, r.received, &r.toAll)
 	}
 	return err
+}
+
+// putTraffic is that of so many puts to one rank, each cut into chunks.
+func putTraffic(bytes, count float64, chunk int64) traffic {
+	return traffic{count * bytes, count * math.Ceil(bytes/float64(chunk))}
+}
+
+// tallyPut adds one rank's puts to a peer, or to all. The latter go into toAll, which each receives but for its own.
+func tallyPut(one traffic, rank, peer, procs int, sent *traffic, received []traffic, toAll *traffic) {
+	if peer >= 0 {
+		sent.add(one, 1)
+		received[peer].add(one, 1)
+		return
+	}
+	sent.add(one, float64(procs-1))
+	toAll.add(one, 1)
+	received[rank].add(one, -1)
+}
+
+// busiest returns the most bytes and puts of h and of any rank, each with what all have beside.
+func busiest(h traffic, ranks []traffic, beside traffic) traffic {
+	for _, t := range ranks {
+		h = traffic{max(h.bytes, t.bytes+beside.bytes), max(h.puts, t.puts+beside.puts)}
+	}
+	return h
 }
 
 // checkMemory refuses ranks whose variables alone would take over 8 GiB.
