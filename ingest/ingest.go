@@ -43,15 +43,28 @@ type Result struct {
 // format is a program whose tables announce themselves in a log.
 type format struct {
 	name string
-	// starts reports whether a line, trimmed of spaces, begins its output.
+	// starts reports whether a line, trimmed of spaces and not empty, begins its output.
 	starts func(line string) bool
 	// read takes over on that line, and goes on until next says that the output has ended.
 	read func(r *reader) error
+	// aside, if there is one, sees the lines that are in no table.
+	aside func(r *reader, line string)
+	// bare says that it has no title, so that its first row is what starts it.
+	bare bool
 }
 
 func formats() []format {
 	return []format{
-		{"osu", startsOSU, readOSU},
+		{name: "osu", starts: startsOSU, read: readOSU},
+		{name: "imb", starts: startsIMB, read: readIMB, aside: asideIMB},
+		{name: "netpipe", starts: startsNetPIPEConsole, read: readNetPIPEConsole, aside: asideNetPIPE},
+		{name: "netpipe", starts: startsNetPIPEFile, read: readNetPIPEFile, bare: true},
+		{name: "skampi", starts: startsSKaMPI, read: readSKaMPI},
+		{name: "reprompi", starts: startsReproMPI, read: readReproMPI, aside: asideReproMPI},
+		{name: "netgauge", starts: startsNetgauge, read: readNetgauge},
+		{name: "perftest", starts: startsPerftest, read: readPerftest, aside: asidePerftest},
+		{name: "nccl", starts: startsNCCL, read: readNCCL, aside: asideNCCL},
+		{name: "platform-calibration", starts: startsEvents, read: readEvents, bare: true},
 	}
 }
 
@@ -64,7 +77,7 @@ func Formats() []string {
 	for _, f := range formats() {
 		names = append(names, f.name)
 	}
-	return append(names, plainFormat, archiveFormat, tableFormat)
+	return append(slices.Compact(names), plainFormat, archiveFormat, tableFormat)
 }
 
 // Check reports what is wrong with the options, in the words of their flags.
@@ -99,7 +112,8 @@ func Read(name, runID string, file io.ReadSeeker, o Options, each func(*table.Se
 		return Result{}, err
 	}
 	r := &reader{Options: o, name: name, runID: runID, file: file, each: each}
-	r.formats = slices.DeleteFunc(formats(), func(f format) bool { return o.Format != "" && o.Format != f.name })
+	r.formats = slices.DeleteFunc(formats(), func(f format) bool { return o.Format != "" && o.Format != f.name || f.bare && o.Columns != nil })
+	r.tables, r.hints, r.endings = map[table.Key]int{}, map[string]string{}, map[string][]ending{}
 	if len(r.formats) > 0 {
 		if err := r.pass(r.readLog); err != nil {
 			return r.result, err
@@ -119,7 +133,7 @@ func (r *reader) pass(read func() error) error {
 	if _, err := r.file.Seek(0, io.SeekStart); err != nil {
 		return fmt.Errorf("cannot read %s: %w", r.name, err)
 	}
-	r.Scanner, r.hosts = text.NewScanner(r.name, r.file), nil
+	r.Scanner, r.hosts, r.notices = text.NewScanner(r.name, r.file), nil, nil
 	err := read()
 	return cmp.Or(r.err, r.Err(), err)
 }
@@ -127,11 +141,13 @@ func (r *reader) pass(read func() error) error {
 // readLog hands each stretch of a log to the format that it belongs to.
 func (r *reader) readLog() error {
 	for r.err == nil && r.Scan() {
-		line := strings.TrimSpace(r.Text())
-		f := r.formatAt(line)
+		f, prefix := r.formatAt(r.line(), false)
 		if f == nil {
-			r.aside(line)
+			r.aside(r.line())
 			continue
+		}
+		if prefix != "" {
+			r.prefix = prefix
 		}
 		r.source, r.result.Format = f.name, cmp.Or(r.result.Format, f.name)
 		if err := f.read(r); err != nil {
@@ -142,6 +158,8 @@ func (r *reader) readLog() error {
 }
 
 func (r *reader) finish() error {
+	r.reportCutTables()
+	r.reportNotices()
 	switch {
 	case r.result.Rows == 0 && r.result.NSkipped > 0:
 		return fmt.Errorf("%s; no row of %s could be used", r.result.Skipped[0], r.name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,7 +104,10 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 		switch {
 		case trimmed == "":
 		case found != nil && (t == nil || trimmed[0] != '#' || headings != nil && slices.Equal(found, headings)):
-			t, headings, delimiter = nil, found, d
+			if t, headings, delimiter = nil, found, d; r.Format == "" && r.Columns == nil && untitled.MatchString(line) {
+				return r.Errorf("this is a benchmark's header without its title, and only the title tells a ping-pong from a put or a collective; " +
+					"put the title back, or if it is a ping-pong give --format plain")
+			}
 		case trimmed[0] == '#' || trimmed[0] == '%':
 			r.aside(line)
 		case t != nil:
@@ -141,7 +145,10 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 		r.name, strings.Join(Formats(), ", "))
 }
 
-var errBare = errors.New("no header says what these columns are; say it with --columns size,time --time-unit us")
+// untitled matches the headers of OSU's collectives and of IMB's tables, which many different benchmarks share.
+var untitled = regexp.MustCompile(`^\s*#\s*Size\s+Avg Latency\(us\)|#bytes\s+#repetitions`)
+
+var errBare = errors.New("no header says what these columns are; if they are bytes and one-way times, say so with --columns size,time --time-unit us (and --round-trip for whole ones)")
 
 // openTable returns the table whose first row this line is, or nil if it is none.
 func openTable(r *reader, line string, delimiter byte, headings []heading) (*plainTable, error) {
@@ -254,7 +261,7 @@ func (t *plainTable) describe(r *reader, roles []role, headings []heading, first
 
 func (t *plainTable) begin(r *reader) {
 	if t.at[srcRole] < 0 {
-		t.key = r.begin(table.OpPingPong, table.MetricHalfRTT, "")
+		t.key = r.begin(table.OpPingPong, table.MetricHalfRTT, "", true)
 	} else {
 		t.key = r.keyOf(table.OpPingPong, table.MetricHalfRTT, "")
 	}
@@ -262,8 +269,8 @@ func (t *plainTable) begin(r *reader) {
 	if t.time.roundTrip {
 		taken = "whole round trips, halved"
 	}
-	r.rule("plain table: column %d has sizes in %s; column %d has %s, in %s",
-		t.at[sizeRole]+1, t.size.unit, t.at[timeRole]+1, taken, cmp.Or(t.time.unit, "each cell's unit"))
+	r.rule(fmt.Sprintf("plain table: column %d has sizes in %s; column %d has %s, in %s",
+		t.at[sizeRole]+1, t.size.unit, t.at[timeRole]+1, taken, cmp.Or(t.time.unit, "each cell's unit")))
 }
 
 func (t *plainTable) addRow(r *reader, cells []string, decimal byte) {
@@ -299,7 +306,7 @@ func (t *plainTable) addRow(r *reader, cells []string, decimal byte) {
 	if t.time.stat == table.Raw {
 		n = 1
 	}
-	r.add(&t.key, size, v/perSecond, t.time.stat, n)
+	r.add(&t.key, table.Some(size), v/perSecond, t.time.stat, n)
 }
 
 func (t *plainTable) sizeIn(cell string, decimal byte) (int64, bool) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,31 +26,92 @@ type reader struct {
 	formats     []format
 	each        func(*table.Series) error
 
-	source   string   // the format being read
-	hosts    []string // as the host pattern last matched, until a table of their own kind takes them
-	taken    []string // the kinds of table that have taken hosts
-	nameless int      // ping-pong tables without hosts
-	tables   map[string]int
-	row      table.Series
-	result   Result
-	err      error // of each
+	source string // the format being read
+	prefix string // that a launcher or a logger put before its title, and so before its other lines
+	row    table.Series
+	raw    int64 // single times so far
+	result Result
+	err    error // of each
+
+	hosts    []string    // as last named in the file
+	taken    []table.Key // the kinds of table that have taken those
+	ranks    [2]string   // the hosts of ranks 0 and 1, until both are known
+	nameless int         // ping-pong tables without hosts
+	tables   map[table.Key]int
+
+	hints   map[string]string // what lines before a table said of it
+	notices []notice
+	endings map[string][]ending
+	kinds   []string // of those, in order
+
+	osuTests   map[string]osuTest
+	osuHeaders map[string]osuColumns
 }
 
-func (r *reader) formatAt(line string) *format {
-	for i := range r.formats {
-		if r.formats[i].starts(line) {
-			return &r.formats[i]
+// remember returns what work gives for a key, and does not work it out again: a log repeats a few titles thousands of times.
+func remember[T any](memory *map[string]T, key string, work func() T) T {
+	v, known := (*memory)[key]
+	if !known {
+		if v = work(); len(*memory) > 1000 || *memory == nil {
+			*memory = map[string]T{}
+		}
+		(*memory)[key] = v
+	}
+	return v
+}
+
+var colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
+
+// line returns the current line without colours, the launcher's prefix, and spaces at its ends.
+func (r *reader) line() string {
+	line := r.Text()
+	if strings.IndexByte(line, 0x1b) >= 0 {
+		line = colours.ReplaceAllString(line, "")
+	}
+	if line = strings.TrimSpace(line); r.prefix != "" && isLike(line, r.prefix) {
+		return strings.TrimSpace(line[len(r.prefix):])
+	}
+	return line
+}
+
+// isLike reports whether a line starts with prefix, but for the digits, which a time stamp changes.
+func isLike(line, prefix string) bool {
+	for i := range len(prefix) {
+		if i == len(line) || line[i] != prefix[i] && (line[i]-'0' > 9 || prefix[i]-'0' > 9) {
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
-// next moves to the following line that is not blank, and returns it trimmed.
+// formatAt returns the format whose output a line starts, if any. With inTable set it passes over those that have no title.
+func (r *reader) formatAt(line string, inTable bool) (found *format, prefix string) {
+	if line == "" {
+		return nil, ""
+	}
+	hash := strings.IndexByte(line, '#')
+	if inTable && hash < 0 && line[0]-'1' < 9 {
+		return nil, "" // a row, as most lines are
+	}
+	for _, at := range []int{0, hash} {
+		for i := range r.formats {
+			if f := &r.formats[i]; !(f.bare && (inTable || at > 0)) && f.starts(line[at:]) {
+				return f, strings.TrimSpace(line[:at])
+			}
+		}
+		if hash <= 0 || hash > 120 {
+			break
+		}
+	}
+	return nil, ""
+}
+
+// next moves to the following line that is not blank, and returns it as line does.
 // It reports false at the end of the file and ahead of another program's or run's output.
 func (r *reader) next() (string, bool) {
 	for r.err == nil && r.Scan() {
-		line := strings.TrimSpace(r.Text())
-		if r.formatAt(line) != nil {
+		line := r.line()
+		if f, _ := r.formatAt(line, true); f != nil {
 			r.Unscan()
 			break
 		}
@@ -60,44 +122,26 @@ func (r *reader) next() (string, bool) {
 	return "", false
 }
 
-// aside takes a line that is no part of a table.
-func (r *reader) aside(line string) {
-	if r.HostPattern != nil {
-		if m := r.HostPattern.FindStringSubmatch(line); m != nil && m[1] != "" && m[2] != "" {
-			r.hosts, r.taken = m[1:], nil
-		}
-	}
-}
-
 func (r *reader) keyOf(op, metric, variant string) table.Key {
 	return table.Key{Cluster: r.Cluster, Night: r.Night, RunID: r.runID, Source: r.source, Op: op, Metric: metric, Variant: variant}
 }
 
-// begin returns the key of a table that starts here. The tables of one kind in
-// a file are told apart by their hosts, and without those by their run_id.
-func (r *reader) begin(op, metric, variant string) table.Key {
-	key := r.keyOf(op, metric, variant)
-	kind := strings.Join([]string{r.source, op, metric, variant}, " ")
-	hosts := r.Hosts
-	// A second table of a kind after one naming of hosts may be another pair, whose line the pattern missed.
-	if r.hosts != nil && !slices.Contains(r.taken, kind) {
-		hosts, r.taken = r.hosts, append(r.taken, kind)
-	} else if hosts == nil && r.hosts == nil && r.HostPattern != nil {
-		if m := r.HostPattern.FindStringSubmatch(filepath.Base(r.name)); m != nil {
-			hosts = m[1:]
-		}
-	}
-	if hosts != nil {
+func (r *reader) begin(op, metric, variant string, paired bool) table.Key {
+	return r.beginOf(table.Key{Op: op, Metric: metric, Variant: variant}, paired)
+}
+
+// beginOf completes the key of a table that starts here. The tables of one kind in
+// a file are told apart by their hosts, if they are of a pair, and otherwise by their run_id.
+func (r *reader) beginOf(key table.Key, paired bool) table.Key {
+	key.Cluster, key.Night, key.RunID, key.Source = r.Cluster, r.Night, r.runID, r.source
+	if hosts := r.hostsFor(key); paired && hosts != nil {
 		key.SrcHost, key.DstHost = hosts[0], hosts[1]
 		return key
 	}
-	if r.tables == nil {
-		r.tables = map[string]int{}
+	if r.tables[key]++; r.tables[key] > 1 {
+		key.RunID += "." + strconv.Itoa(r.tables[key])
 	}
-	if r.tables[kind]++; r.tables[kind] > 1 {
-		key.RunID += "." + strconv.Itoa(r.tables[kind])
-	}
-	if op == table.OpPingPong {
+	if key.Op == table.OpPingPong {
 		if r.nameless++; r.HostPattern != nil {
 			r.warn("%s:%d: --host-pattern matches no line just before this table, nor the file's name", r.name, r.Line())
 		}
@@ -105,17 +149,70 @@ func (r *reader) begin(op, metric, variant string) table.Key {
 	return key
 }
 
-// add hands on one row, whose time stands for n repetitions (0 if unknown), unless that time is impossible.
-func (r *reader) add(key *table.Key, size int64, seconds float64, stat table.Stat, n int64) {
+func (r *reader) hostsFor(kind table.Key) []string {
+	// A second table of a kind after one naming of hosts may be another pair, whose line the pattern missed.
+	if r.hosts != nil && !slices.Contains(r.taken, kind) && len(r.taken) < 100 {
+		r.taken = append(r.taken, kind)
+		return r.hosts
+	}
+	if r.Hosts == nil && r.hosts == nil {
+		return r.HostsInName(r.name)
+	}
+	return r.Hosts
+}
+
+// HostsInName returns the two hosts that HostPattern finds in a file's name or else in its path; or nil.
+func (o *Options) HostsInName(path string) []string {
+	for _, name := range []string{filepath.Base(path), path} {
+		if o.HostPattern == nil {
+			break
+		}
+		if m := o.HostPattern.FindStringSubmatch(name); m != nil && m[1] != "" && m[2] != "" {
+			return m[1:]
+		}
+	}
+	return nil
+}
+
+// add hands on one row, whose time stands for n repetitions (0 if unknown), and reports whether that time is possible.
+func (r *reader) add(key *table.Key, size table.Int, seconds float64, stat table.Stat, n int64) bool {
 	if !(seconds > 0) || math.IsInf(seconds, 0) {
 		r.skip("the time is %v; it must be a positive number", seconds)
-		return
+		return false
 	}
-	s := &r.row
-	s.Key, s.SizeBytes = *key, table.Some(size)
-	s.Times, s.Stats, s.Counts = append(s.Times[:0], seconds), append(s.Stats[:0], stat), append(s.Counts[:0], n)
 	r.result.Rows++
-	r.err = r.each(s)
+	r.emit(key, size, seconds, stat, n, table.OK)
+	return true
+}
+
+// addBeside hands on a further time of the current row, if it is one.
+func (r *reader) addBeside(key *table.Key, g *grid, at int, perSecond float64, n int64) {
+	if v, ok := parseFloat(g.cells[at]); ok && v > 0 && !math.IsInf(v, 0) {
+		r.emit(key, g.size, v/perSecond, table.Mean, n, table.OK)
+	}
+}
+
+// addStatus hands on a row that its source marks as no ordinary time.
+func (r *reader) addStatus(key *table.Key, size table.Int, seconds float64, status table.Status) {
+	stat := table.Mean
+	if status == table.Timeout || math.IsInf(seconds, 0) {
+		seconds = math.NaN()
+	} else if status == table.Late {
+		stat = table.Raw
+	}
+	r.emit(key, size, seconds, stat, 0, status)
+}
+
+func (r *reader) emit(key *table.Key, size table.Int, seconds float64, stat table.Stat, n int64, status table.Status) {
+	s, rep := &r.row, int64(0)
+	if stat == table.Raw {
+		rep, r.raw = r.raw, r.raw+1
+	}
+	s.Key, s.SizeBytes = *key, size
+	s.Times, s.Stats, s.Counts = append(s.Times[:0], seconds), append(s.Stats[:0], stat), append(s.Counts[:0], n)
+	if s.Status, s.Reps = append(s.Status[:0], status), append(s.Reps[:0], rep); r.err == nil {
+		r.err = r.each(s)
+	}
 }
 
 // skip counts the current line as left out.
@@ -134,29 +231,8 @@ func (r *reader) warn(format string, args ...any) {
 }
 
 // rule records, once, how numbers were taken.
-func (r *reader) rule(format string, args ...any) {
-	if s := fmt.Sprintf(format, args...); len(r.result.Rules) < maxNamed && !slices.Contains(r.result.Rules, s) {
+func (r *reader) rule(s string) {
+	if len(r.result.Rules) < maxNamed && !slices.Contains(r.result.Rules, s) {
 		r.result.Rules = append(r.result.Rules, s)
 	}
-}
-
-// cutWatch notices a file that ends in the middle of a number, which would
-// otherwise read as a smaller one: its last line has no end, and fewer decimals than every line before.
-type cutWatch struct {
-	rows, decimals int
-	uneven         bool
-}
-
-func (w *cutWatch) isCut(r *reader, lastCell string) bool {
-	decimals := 0
-	if i := strings.LastIndexAny(lastCell, ".,"); i >= 0 {
-		decimals = len(lastCell) - i - 1
-	}
-	if !r.Ended() && w.rows >= 2 && !w.uneven && decimals < w.decimals {
-		r.skip("the file ends in the middle of this row; if the row is whole, add a line end after it")
-		return true
-	}
-	w.uneven = w.uneven || w.rows > 0 && decimals != w.decimals
-	w.rows, w.decimals = w.rows+1, decimals
-	return false
 }

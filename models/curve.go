@@ -54,7 +54,7 @@ func CurveOf(m *table.Model) (Curve, error) {
 
 // IsOneWay reports whether a model gives the time of a lone message between two ranks.
 func IsOneWay(m *table.Model) bool {
-	return m.Metric == table.MetricHalfRTT || m.Op == table.OpPLogP || m.Metric == table.MetricOneWay && m.Concurrency.N <= 1
+	return m.Op == table.OpPingPong || m.Op == table.OpPLogP || m.Op == table.OpPRTT || m.Metric == table.MetricOneWay && m.Concurrency.N <= 1
 }
 
 // lineCurve reads a model of intercepts and slopes.

@@ -16,7 +16,40 @@ func fitLogGP(subject []table.Summary, o Options) []table.Model {
 	for i := range fitted {
 		fitted[i] = toLogGP(&fitted[i], probedLimit(subject, fitted[i].Variant))
 	}
+	if m, ok := fromPRTT(subject); ok {
+		fitted = append(fitted, toLogGP(&m, eagerLimit{}))
+	}
 	return fitted
+}
+
+// fromPRTT lays Netgauge's overheads and gaps out as a PLogP model, whose one-way time at the smallest size is the ping-pong's.
+func fromPRTT(subject []table.Summary) (m table.Model, ok bool) {
+	type cell struct {
+		metric string
+		size   int64
+	}
+	times := map[cell]float64{}
+	for _, s := range subject {
+		if s.N > 0 && (s.Op == table.OpPRTT || s.Op == table.OpPingPong) {
+			times[cell{s.Metric, s.SizeBytes.N}] = s.Time
+		}
+	}
+	var p plogp.Model
+	for _, s := range subject {
+		r := plogp.NewRow(s.SizeBytes.N)
+		os, oneWay := times[cell{table.MetricOS, r.Size}], times[cell{table.MetricHalfRTT, r.Size}]
+		if s.Op != table.OpPRTT || s.Metric != table.MetricGap || os == 0 || oneWay == 0 || s.N == 0 {
+			continue
+		}
+		r.Seconds[plogp.OS], r.Seconds[plogp.OR], r.Seconds[plogp.G] = os, cmp.Or(times[cell{table.MetricOR, r.Size}], os), s.Time
+		if p.Rows = append(p.Rows, r); len(p.Rows) == 1 {
+			m, p.L = newModel(sizeless(s.Key)), oneWay-s.Time
+			m.Metric, m.MinSize = "", s.SizeBytes
+		}
+		m.MaxSize = s.SizeBytes
+	}
+	m.Params = p.Params()
+	return m, p.Rows != nil
 }
 
 // Derive returns the named model as it follows from m alone, if it does: LogGP from PLogP.

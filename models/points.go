@@ -77,7 +77,7 @@ func sizeless(k table.Key) table.Key {
 
 // isTimeBySize reports whether a line in size is the model of what key measured.
 func isTimeBySize(key *table.Key) bool {
-	return !slices.Contains([]string{table.OpBisect, table.OpPLogP, table.OpSuperstep}, key.Op) && !key.ProblemSize.Known &&
+	return !slices.Contains([]string{table.OpBisect, table.OpPLogP, table.OpPRTT, table.OpSuperstep}, key.Op) && !key.ProblemSize.Known &&
 		key.Metric != table.MetricOS && (key.Metric != table.MetricRankTime || key.SrcHost == "")
 }
 

@@ -23,9 +23,10 @@ type Description struct {
 
 // Describe says what each input is, from its run.json or footer.
 func (j *Job) Describe() ([]Description, error) {
-	quiet := *j
-	quiet.Log = Log{}
-	w, err := quiet.open()
+	log := j.Log
+	j.Log = Log{} // whatever is to be said of the inputs is said when they are read
+	w, err := j.open()
+	j.Log = log
 	if err != nil {
 		return nil, err
 	}

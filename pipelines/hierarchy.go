@@ -63,7 +63,7 @@ func newClassifier(k *table.Key) *classifier {
 }
 
 func (c *classifier) add(m *table.Model) {
-	if m.SrcHost == "" || m.DstHost == "" || m.Class != "" || m.Op == table.OpSend && (m.Concurrency.N > 1 || m.Metric != table.MetricOneWay) {
+	if m.SrcHost == "" || m.DstHost == "" || m.Class != "" || !models.IsOneWay(m) {
 		return
 	}
 	curve, err := models.CurveOf(m)

@@ -125,7 +125,7 @@ func (w *work) count() error {
 	}, func(all []counted) (err error) {
 		for i := 0; err == nil && i < len(all); i++ {
 			// A gap is by its nature a mean, so nothing is lost with it.
-			if c := &all[i]; c.averaged > 0 && c.Metric != table.MetricGap {
+			if c := &all[i]; c.averaged > 0 && c.Op != table.OpPLogP {
 				averages.add("%s at %d bytes holds means or other figures over many repetitions", c.Label(), c.SizeBytes.N)
 			}
 			err = add(&all[i].Histogram)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -16,8 +17,9 @@ import (
 
 // Import reads the job's inputs, which are other programs' output, into a run
 // folder, and keeps the originals there. What the run has already is passed over.
-// If any input cannot be read, nothing is added.
+// If any input cannot be read, nothing is added, unless the job is to keep going.
 func (j *Job) Import(dir string) error {
+	j.output, _ = os.Stat(dir) // nil if it is new
 	w, err := j.open()
 	if err != nil {
 		return err
@@ -28,43 +30,39 @@ func (j *Job) Import(dir string) error {
 			return fmt.Errorf("%s needs no import; give it to clean, fit or emit as it is", in.path)
 		}
 	}
-	if store.IsRun(dir) {
-		old, err := store.ReadManifest(dir)
-		if err != nil {
-			return err
-		}
-		if w.dropImported(old); len(w.inputs) == 0 {
-			return nil
-		}
+	run, err := store.CreateRun(dir, store.Manifest{Kind: store.Imported, Version: Version(), Cluster: j.Ingest.Cluster, Night: j.Ingest.Night})
+	if err != nil {
+		return err
 	}
+	defer run.Close()
+	if w.dropImported(&run.Manifest); len(w.inputs) == 0 {
+		return nil
+	}
+	if err = w.importInto(run); err != nil {
+		run.Abandon()
+	}
+	return err
+}
 
-	// The folder is made only once every input has been read without an error.
+func (w *work) importInto(run *store.Run) error {
 	models, err := w.storedModels(nil)
 	if err != nil {
 		return err
 	}
-	var run *store.Run
-	w.scattered = true // so that the first batch comes after the last line, and comes even if it is empty
-	err = w.series(selection{inputs: w.holding(store.Samples), whole: true, stage: "importing"}, func(batch []table.Series) (err error) {
-		if run == nil {
-			run, err = store.CreateRun(dir, store.Manifest{Kind: store.Imported, Version: Version(), Cluster: j.Ingest.Cluster, Night: j.Ingest.Night})
-			if err == nil && slices.ContainsFunc(w.inputs, func(in *input) bool { return w.isImported(in, &run.Manifest) }) {
-				err = fmt.Errorf("%s: %w", dir, ErrLocked) // another import finished meanwhile
-			}
-		}
+	// One core reads while another writes.
+	err = inOrder(1, func(yield func([]table.Series) error) error {
+		return w.pieces(selection{inputs: w.holding(store.Samples), stage: "importing"}, yield)
+	}, func(batch []table.Series) []table.Series { return batch }, func(batch []table.Series) (err error) {
 		for i := 0; err == nil && i < len(batch); i++ {
 			err = run.Write(&batch[i])
 		}
 		return err
 	})
-	if run != nil {
-		defer run.Close()
+	for i := 0; err == nil && i < len(w.inputs); i++ {
+		err = w.keepSource(run, w.inputs[i])
 	}
 	if err == nil && models != nil {
 		err = run.AddModels(models)
-	}
-	for i := 0; err == nil && i < len(w.inputs); i++ {
-		err = w.keepSource(run, w.inputs[i])
 	}
 	if err != nil {
 		return err
@@ -74,40 +72,37 @@ func (j *Job) Import(dir string) error {
 }
 
 func (w *work) dropImported(m *store.Manifest) {
+	has := map[string]bool{}
+	for _, s := range m.Sources {
+		has[s.ID] = true
+	}
 	w.inputs = slices.DeleteFunc(w.inputs, func(in *input) bool {
-		is := w.isImported(in, m)
-		if is {
+		if has[w.importID(in)] {
 			w.Log.say(Info, "%s is in the run already", in.path)
 		}
-		return is
+		return has[w.importID(in)]
 	})
-}
-
-func (w *work) isImported(in *input, m *store.Manifest) bool {
-	return slices.ContainsFunc(m.Sources, func(s store.Source) bool { return s.ID == w.importID(in) })
 }
 
 // importID is the same for two imports that give the same samples: of one
 // content with the same options, and under the same name if that supplies hosts.
 func (w *work) importID(in *input) string {
 	identity := in.id.SHA256 + w.importFlags() + string(in.hostList)
-	if pattern := w.Ingest.HostPattern; pattern != nil {
-		identity += pattern.FindString(in.id.Name)
-	}
+	identity += strings.Join(w.Ingest.HostsInName(in.path), ",")
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:16]
 }
 
 func (w *work) runID(in *input) string { return in.id.Name + "@" + w.importID(in)[:8] }
 
 func (w *work) keepSource(run *store.Run, in *input) error {
-	run.Warnings = slices.Concat(run.Warnings, in.result.Warnings, in.result.Skipped)
+	run.Warnings = append(append(run.Warnings, in.result.Warnings...), in.result.Skipped...)
 	if in.hostList != nil {
 		list := store.Source{ID: w.importID(in), File: hostListOf(in.id.Name), SHA256: fmt.Sprintf("%x", sha256.Sum256(in.hostList)), Format: "hosts"}
 		if err := run.KeepSource(list, bytes.NewReader(in.hostList)); err != nil {
 			return err
 		}
 	}
-	return in.reopen(func(content io.ReadSeeker) error {
+	return in.original(func(content *io.SectionReader) error {
 		return run.KeepSource(store.Source{
 			ID: w.importID(in), File: in.id.Name, SHA256: in.id.SHA256, Format: in.result.Format, Options: w.importFlags(), Rules: in.result.Rules,
 		}, content)
@@ -138,31 +133,54 @@ func (w *work) importFlags() string {
 
 // readLog reads the samples in another program's output.
 func (w *work) readLog(in *input, each func([]table.Series) error) error {
-	var (
-		batch  []table.Series
-		result ingest.Result
-		rows   int
-	)
+	var b rowBatch
+	var result ingest.Result
 	err := in.reopen(func(file io.ReadSeeker) (err error) {
 		result, err = ingest.Read(in.path, w.runID(in), file, w.Ingest, func(s *table.Series) error {
-			if n := len(batch); n == 0 || batch[n-1].Key != s.Key {
-				batch = append(batch, table.Series{Key: s.Key})
-			}
-			batch[len(batch)-1].Append(s)
-			if rows++; rows%(1<<10) != 0 {
+			if b.add(s); len(b.all.Times) < batchRows {
 				return nil
 			}
-			full := batch
-			batch = nil
-			return each(full)
+			return each(b.take())
 		})
 		return err
 	})
-	if err != nil {
+	if err != nil && result.Rows == 0 {
+		return w.withHint(err, len(w.inputs))
+	} else if err != nil {
 		return err
 	}
 	w.reportLog(in, result)
-	return each(batch)
+	return each(b.take())
+}
+
+const batchRows = 1 << 10
+
+// rowBatch gathers single rows into series that share a few arrays.
+type rowBatch struct {
+	series []table.Series
+	all    table.Series
+	ends   []int
+}
+
+func (b *rowBatch) add(row *table.Series) {
+	if n := len(b.series); n == 0 || b.series[n-1].SizeBytes != row.SizeBytes || b.series[n-1].Key != row.Key {
+		b.series, b.ends = append(b.series, table.Series{Key: row.Key}), append(b.ends, 0)
+	}
+	a := &b.all
+	a.Times, a.Status, a.Stats = append(a.Times, row.Times[0]), append(a.Status, row.Status[0]), append(a.Stats, row.Stats[0])
+	a.Reps, a.Counts, b.ends[len(b.ends)-1] = append(a.Reps, row.Reps[0]), append(a.Counts, row.Counts[0]), len(a.Times)
+}
+
+func (b *rowBatch) take() []table.Series {
+	series, a, lo := b.series, b.all, 0
+	for i, hi := range b.ends {
+		s := &series[i]
+		s.Times, s.Status, s.Stats, s.Reps, s.Counts, lo = a.Times[lo:hi:hi], a.Status[lo:hi:hi], a.Stats[lo:hi:hi], a.Reps[lo:hi:hi], a.Counts[lo:hi:hi], hi
+	}
+	n := len(a.Times)
+	b.series, b.ends = make([]table.Series, 0, len(series)), b.ends[:0]
+	b.all = table.Series{Times: make([]float64, 0, n), Status: make([]table.Status, 0, n), Stats: make([]table.Stat, 0, n), Reps: make([]int64, 0, n), Counts: make([]int64, 0, n)}
+	return series
 }
 
 // reportLog says how a file was read, the first time.

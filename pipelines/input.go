@@ -1,10 +1,7 @@
 package pipelines
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +17,7 @@ import (
 // input is one of a job's inputs.
 type input struct {
 	path     string
-	info     os.FileInfo
+	info     os.FileInfo // nil for standard input
 	id       store.InputID
 	table    string          // what it holds: store.Samples for runs and logs too
 	rows     int64           // unknown for a log
@@ -28,6 +25,7 @@ type input struct {
 	manifest *store.Manifest // of a run
 	isLog    bool
 	onClock  bool           // a run of times on the global clock, whose point is their distributions
+	spool    *os.File       // of a pipe
 	hostList []byte         // beside a file of foreign models
 	result   *ingest.Result // of a log, once it has been read
 }
@@ -41,41 +39,6 @@ type work struct {
 
 	supplied    *topology.Tree // by the user, now or in an earlier stage
 	hierarchies []*hierarchy   // by night, once the models have been through
-}
-
-// open looks at the inputs. Close the work after use.
-func (j *Job) open() (*work, error) {
-	if len(j.Inputs) == 0 {
-		return nil, errors.New("no input; name a run folder, a Parquet file or a benchmark's output")
-	}
-	w := &work{Job: j}
-	seen := map[string]string{}
-	for _, path := range j.Inputs {
-		in, err := openInput(path, j.Ingest)
-		if err != nil {
-			return nil, err
-		}
-		// Samples read twice would seem surer than they are.
-		identity := in.id.SHA256
-		if in.isLog {
-			identity = w.importID(in)
-		}
-		if first, twice := seen[identity]; twice {
-			j.Log.say(Warning, "%s holds the same data as %s, which is read once", path, first)
-			continue
-		}
-		seen[identity] = path
-		if m := in.manifest; m != nil && m.Status != store.Complete {
-			j.Log.say(Partial, "%s is %s", path, describeStatus(m))
-		}
-		w.inputs, w.scattered = append(w.inputs, in), w.scattered || in.isLog && in.table == store.Samples
-	}
-	for _, in := range w.inputs {
-		if run := w.runHolding(in.path); run != nil && !in.isLog && in.table == store.Samples && run.listsPart(in.path) {
-			return nil, fmt.Errorf("%s is a part of %s and would count twice; name only one of them", in.path, run.path)
-		}
-	}
-	return w, w.findTopology()
 }
 
 func (w *work) close() {
@@ -98,103 +61,6 @@ func describeStatus(m *store.Manifest) string {
 		s += fmt.Sprintf("; %d of %d %ss measured", c.Measured, c.Planned, c.Unit)
 	}
 	return s
-}
-
-func openInput(path string, o ingest.Options) (*input, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, store.ReadError(path, err)
-	}
-	in := &input{path: path, info: info, table: store.Samples, id: store.InputID{Name: filepath.Base(path)}}
-	switch {
-	case info.IsDir() && !store.IsRun(path):
-		return nil, fmt.Errorf("%s is a folder without a %s, so it is no run; name the runs or files in it", path, store.ManifestName)
-	case info.IsDir():
-		return in, in.openRun()
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is a pipe or a device; save it to a file and name that", path)
-	}
-	if in.id.SHA256, _, err = store.Digest(path); err != nil {
-		return nil, err
-	}
-	isParquet, err := store.IsParquet(path)
-	if err != nil {
-		return nil, err
-	}
-	if in.isLog = !isParquet; in.isLog {
-		return in, in.openLog(o)
-	}
-	f, err := store.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	in.table, in.rows, in.origin = f.Table, f.Rows, f.Origin
-	if in.rows == 0 {
-		return nil, fmt.Errorf("%s has no rows; check the step that made it", path)
-	}
-	return in, nil
-}
-
-func (in *input) openLog(o ingest.Options) error {
-	return in.reopen(func(file io.ReadSeeker) error {
-		head, err := io.ReadAll(io.LimitReader(file, 1<<13))
-		if err != nil {
-			return store.ReadError(in.path, err)
-		}
-		if !ingest.HoldsModels(head, o) {
-			return nil
-		}
-		in.table = importedModels
-		return in.readHostList()
-	})
-}
-
-func (in *input) openRun() (err error) {
-	if in.manifest, err = store.ReadManifest(in.path); err != nil {
-		return err
-	}
-	for _, p := range in.manifest.Parts {
-		in.rows += p.Rows
-	}
-	// What later stages need of the provenance travels on in the footers.
-	var p struct {
-		Collector string
-		Settings  struct{ Confidence float64 }
-		Clock     struct {
-			Bound float64 `json:"error_bound_s"`
-		}
-		Topology *topology.Tree
-	}
-	_ = json.Unmarshal(in.manifest.Provenance, &p) // an import has none
-	in.origin = store.Origin{Options: map[string]string{}, Topology: p.Topology}
-	if p.Settings.Confidence != 0 {
-		in.origin.Options["confidence"] = fmt.Sprint(p.Settings.Confidence)
-	}
-	if in.onClock = p.Collector == "oneway" || p.Collector == "collective"; in.onClock {
-		in.origin.Options[clockBound] = strconv.FormatFloat(p.Clock.Bound, 'g', -1, 64)
-	}
-	if in.id.SHA256 = in.manifest.Digest(); in.rows == 0 && in.manifest.Models != "" {
-		in.table = importedModels
-	} else if in.rows == 0 {
-		return fmt.Errorf("%s holds no samples (it is %s); measure again", in.path, describeStatus(in.manifest))
-	}
-	return nil
-}
-
-// runHolding returns the input run in whose folder path lies, if there is one.
-func (w *work) runHolding(path string) *input {
-	dir, err := os.Stat(filepath.Dir(path))
-	for _, in := range w.inputs {
-		if err == nil && in.manifest != nil && os.SameFile(dir, in.info) {
-			return in
-		}
-	}
-	return nil
-}
-
-func (in *input) listsPart(path string) bool {
-	return slices.ContainsFunc(in.manifest.Parts, func(p store.Part) bool { return p.File == filepath.Base(path) })
 }
 
 // holding returns the inputs that hold one of the tables.
@@ -267,15 +133,6 @@ func withFile(path string, use func(*store.File) error) error {
 	f, err := store.Open(path)
 	if err != nil {
 		return err
-	}
-	defer f.Close()
-	return use(f)
-}
-
-func (in *input) reopen(use func(io.ReadSeeker) error) error {
-	f, err := os.Open(in.path)
-	if err != nil {
-		return store.ReadError(in.path, err)
 	}
 	defer f.Close()
 	return use(f)

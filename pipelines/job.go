@@ -8,6 +8,7 @@ package pipelines
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -20,10 +21,10 @@ import (
 // Job is some inputs and the options of the stages. Zero values are the defaults.
 // The same inputs and options give the same bytes, whatever Workers is.
 type Job struct {
-	Inputs []string
-	Pair   string  // only this pair: two hosts or host:rank, with a comma between
-	Op     string  // only this operation
-	Sizes  []int64 // only these sizes
+	Inputs []string // files, runs, folders of them, or - for standard input
+	Pair   string   // only this pair: two hosts or host:rank, with a comma between
+	Op     string   // only this operation
+	Sizes  []int64  // only these sizes
 
 	Ingest ingest.Options
 	Rule   transform.Rule
@@ -32,8 +33,14 @@ type Job struct {
 	// Topology is Slurm's topology.conf or a topology table, in place of the hierarchy that the pairs show.
 	Topology string
 
+	// KeepGoing passes over an input that cannot be read, instead of failing.
+	KeepGoing bool
+
 	Workers int // all cores by default
 	Log     Log
+
+	spools map[string]*os.File // what pipes gave
+	output os.FileInfo         // a folder that is no input, though it may lie in one
 }
 
 // Level says how much a notice matters.

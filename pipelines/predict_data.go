@@ -94,6 +94,9 @@ func (w *work) readPairModels(data *predict.Data) (tree *topology.Tree, err erro
 			tree = h.tree
 		}
 	}
+	if slices.ContainsFunc(data.Models, func(m table.Model) bool { return m.Source == "synth" }) {
+		w.Log.say(Warning, "the network is synthetic: its samples were invented, not measured")
+	}
 	if tree != nil {
 		data.Topology = tree.Rows("", "", false)
 	}

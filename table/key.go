@@ -50,6 +50,7 @@ const (
 	OpPLogP     = "plogp"
 	OpSuperstep = "superstep" // Msgs puts of SizeBytes from each rank, and a fence
 	OpSend      = "send"      // one message, timed on a global clock; the variant is the call
+	OpPRTT      = "prtt"      // gaps and overheads from Netgauge's parametrised round trips
 	OpKernel    = "kernel"    // computing alone; the variant names it
 
 	KernelVector = "vector" // the variant whose rate is BSP's r
@@ -59,6 +60,7 @@ const (
 	MetricOneWay        = "one_way"        // from a send's start to its receive's end
 	MetricSpan          = "span"           // from the first rank's start to the last one's end
 	MetricRankTime      = "rank_time"      // one rank's own time
+	MetricRankMean      = "rank_mean"      // the mean of the ranks' own times
 	MetricExchange      = "exchange"       // a program's communication, on the rank that came to it last
 	MetricOS            = "os"             // a send call
 	MetricOR            = "or"             // the receive of a message that has arrived

@@ -33,6 +33,7 @@ const (
 func (a *app) withJob(cmd *cobra.Command, last stage, do func(*pipelines.Job) error) *pipelines.Job {
 	job := &pipelines.Job{}
 	addImportFlags(cmd.Flags(), &job.Ingest)
+	cmd.Flags().BoolVar(&job.KeepGoing, "keep-going", false, "carry on past an input that cannot be read (exit 3)")
 	if last >= cleaning {
 		cmd.Flags().Func("rule", "outlier `RULE`: mad:K, tukey:K or none (default "+job.Rule.String()+")", func(s string) (err error) {
 			job.Rule, err = transform.ParseRule(s)

@@ -23,6 +23,7 @@ var benchmarks = []struct {
 	{"bsp", bspTable}, {"fft", fftPrediction},
 	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 	{"programs", programPredictions}, {"averages", averages}, {"schedules", schedules}, {"simulator", simulator},
+	{"import", importSpeed},
 }
 
 func main() {

@@ -71,7 +71,7 @@ type Coverage struct {
 type Source struct {
 	ID      string   `json:"id"` // of its content and options
 	File    string   `json:"file"`
-	SHA256  string   `json:"sha256"`
+	SHA256  string   `json:"sha256"` // of its unpacked content
 	Format  string   `json:"format"`
 	Options string   `json:"options,omitempty"`
 	Rules   []string `json:"rules,omitempty"`

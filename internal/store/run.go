@@ -29,6 +29,9 @@ type Run struct {
 	dir  string
 	lock *flock.Flock
 	part *SampleWriter
+
+	isNew, madeFolder    bool
+	oldParts, oldSources int
 }
 
 // CreateRun starts a run in a folder that is new or empty. A run of imports
@@ -36,6 +39,8 @@ type Run struct {
 func CreateRun(dir string, m Manifest) (*Run, error) {
 	r := &Run{Manifest: m, dir: dir, lock: flock.New(filepath.Join(dir, ".lock"), flock.SetPermissions(0o666))}
 	r.FormatVersion, r.Status, r.Parts = FormatVersion, Running, []Part{}
+	_, missing := os.Stat(dir)
+	r.madeFolder = missing != nil
 	if err := MakeFolder(dir); err != nil {
 		return nil, err
 	}
@@ -50,10 +55,10 @@ func CreateRun(dir string, m Manifest) (*Run, error) {
 		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
 	}
 	var err error
-	if IsRun(dir) {
-		err = r.reopen()
-	} else {
+	if r.isNew = !IsRun(dir); r.isNew {
 		err = r.Publish()
+	} else {
+		err = r.reopen()
 	}
 	if err != nil {
 		r.Close()
@@ -83,7 +88,7 @@ func (r *Run) reopen() error {
 	if old.Kind != Imported || r.Kind != Imported {
 		return fmt.Errorf("%s exists and already holds a run, and samples are never overwritten; choose a new folder with -o", r.dir)
 	}
-	r.Manifest = *old
+	r.Manifest, r.oldParts, r.oldSources = *old, len(old.Parts), len(old.Sources)
 	return nil
 }
 
@@ -93,6 +98,32 @@ func (r *Run) Close() {
 		r.part.Discard()
 	}
 	_ = r.lock.Unlock()
+}
+
+// Abandon takes back the parts and originals added since the run was opened, none of which has been published, and a new run altogether.
+// What cannot be removed does no harm, since run.json does not list it.
+func (r *Run) Abandon() {
+	if r.part != nil {
+		r.part.Discard()
+	}
+	var names []string
+	for _, p := range r.Parts[r.oldParts:] {
+		names = append(names, p.File)
+	}
+	for _, s := range r.Sources[r.oldSources:] {
+		if !slices.ContainsFunc(r.Sources[:r.oldSources], func(old Source) bool { return old.File == s.File }) {
+			names = append(names, s.File)
+		}
+	}
+	if r.isNew {
+		names = append(names, "source", r.Models, ManifestName, ".lock")
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		_ = os.Remove(filepath.Join(r.dir, name))
+	}
+	if r.madeFolder {
+		_ = os.Remove(r.dir)
+	}
 }
 
 // Write adds a series to the open part.

@@ -76,11 +76,7 @@ func (s *Sorter) eachInMemory(each func(key, value []byte) error) error {
 
 func (s *Sorter) flush() (err error) {
 	if s.spill == nil {
-		if s.spill, err = os.CreateTemp("", "pongfit-"); err != nil {
-			return err
-		}
-		// Unlinked at once, the file cannot outlive a killed process.
-		if err := os.Remove(s.spill.Name()); err != nil {
+		if s.spill, err = scratchFile(); err != nil {
 			return err
 		}
 	}

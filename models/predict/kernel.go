@@ -45,7 +45,9 @@ func kernelsOf(data *Data) map[string][]kernel {
 		if id, is := identify(&h.Key); is {
 			sums[id] = cmp.Or(sums[id], &table.Histogram{})
 			sums[id].Add(&h.Histogram)
-			launches[id] = launches[id] // it is listed, even without summaries
+			if launches[id] == nil {
+				launches[id] = nil // listed, though there are no summaries
+			}
 		}
 	}
 	kernels := map[string][]kernel{}

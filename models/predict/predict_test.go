@@ -42,9 +42,9 @@ func run(t *testing.T, source string, procs int, data Data, o Options) Result {
 // exact is a time that histograms hold without error: the middle of its bin.
 func exact(seconds float64) float64 { return table.Bin{Index: table.BinOf(seconds)}.At(0.5) }
 
-func messages(op, variant string, level, ppn, concurrency int, size int64, counts map[float64]int64) Messages {
+func messages(level, ppn, concurrency int, size int64, counts map[float64]int64) Messages {
 	h := table.Histogram{Key: table.Key{
-		Op: op, Metric: table.MetricOneWay, Variant: variant, PPN: table.Some(ppn), Concurrency: table.Some(concurrency), SizeBytes: table.Some(size),
+		Op: table.OpSend, Metric: table.MetricOneWay, PPN: table.Some(ppn), Concurrency: table.Some(concurrency), SizeBytes: table.Some(size),
 	}}
 	for seconds, n := range counts {
 		h.Add(&table.Histogram{Bins: []table.Bin{{Index: table.BinOf(seconds), N: n}}})
@@ -55,9 +55,9 @@ func messages(op, variant string, level, ppn, concurrency int, size int64, count
 // steady is a network on which an empty message takes 10 µs and a megabyte 10 ms, or 19 ms beside another on its route.
 func steady() Data {
 	return Data{Messages: []Messages{
-		messages("send", "send", 1, 1, 1, 0, map[float64]int64{10e-6: 1}), messages("send", "send", 1, 1, 1, 1e6, map[float64]int64{10e-3: 1}),
-		messages("send", "send", 1, 2, 2, 0, map[float64]int64{10e-6: 1}), messages("send", "send", 1, 2, 2, 1e6, map[float64]int64{19e-3: 1}),
-		messages("send", "send", 0, 2, 1, 0, map[float64]int64{1e-6: 1}), messages("send", "send", 0, 2, 1, 1e6, map[float64]int64{1e-4: 1}),
+		messages(1, 1, 1, 0, map[float64]int64{10e-6: 1}), messages(1, 1, 1, 1e6, map[float64]int64{10e-3: 1}),
+		messages(1, 2, 2, 0, map[float64]int64{10e-6: 1}), messages(1, 2, 2, 1e6, map[float64]int64{19e-3: 1}),
+		messages(0, 2, 1, 0, map[float64]int64{1e-6: 1}), messages(0, 2, 1, 1e6, map[float64]int64{1e-4: 1}),
 	}}
 }
 
@@ -81,7 +81,7 @@ func TestTheSlowestOfExponentialWaits(t *testing.T) {
 }
 
 func TestARareTailGrowsWithTheRanks(t *testing.T) {
-	data := Data{Messages: []Messages{messages("send", "send", 1, 1, 1, 8, map[float64]int64{10e-6: 999, 0.2: 1})}}
+	data := Data{Messages: []Messages{messages(1, 1, 1, 8, map[float64]int64{10e-6: 999, 0.2: 1})}}
 	const ring = "repeat 100\n isend 8 to (rank+1) % p\n recv from (rank-1) % p\n wait\n barrier\nend"
 	data.Messages = append(data.Messages, Messages{Histogram: table.Histogram{Key: table.Key{Op: "barrier", Metric: "span"}, Bins: []table.Bin{{Index: 1, N: 1}}}})
 	for _, procs := range []int{2, 64, 512} {
@@ -126,7 +126,7 @@ func TestMessagesTakeTheirTimes(t *testing.T) {
 }
 
 func TestNearAndFarPairs(t *testing.T) {
-	data := Data{Messages: []Messages{messages("send", "send", 1, 1, 1, 0, map[float64]int64{1e-6: 1}), messages("send", "send", 2, 1, 1, 0, map[float64]int64{5e-6: 1})}}
+	data := Data{Messages: []Messages{messages(1, 1, 1, 0, map[float64]int64{1e-6: 1}), messages(2, 1, 1, 0, map[float64]int64{5e-6: 1})}}
 	for i, host := range []string{"a", "b", "c", "d"} {
 		data.Topology = append(data.Topology, table.Membership{Host: host, Level: 1, Group: fmt.Sprint(i % 2)})
 	}

@@ -1,0 +1,120 @@
+package ingest
+
+import (
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/table"
+)
+
+// NetPIPE's files have no header, but a row's rate follows from its size and time, and that confirms them.
+
+// netpipeRow returns a row's size and seconds, if its cells are those of version 3 or 5 and agree with one another.
+func netpipeRow(cells []string) (size int64, seconds float64, ok bool) {
+	if len(cells) != 3 && len(cells) != 5 {
+		return 0, 0, false
+	}
+	size, isSize := wholeNumber(cells[0])
+	rate, isRate := parseFloat(cells[1])
+	printed, isTime := parseFloat(cells[len(cells)-1])
+	if !isSize || !isRate || !isTime || !(printed > 0) || size == 0 {
+		return 0, 0, false
+	}
+	// Each number is good to half its last digit.
+	bits, timeError, rateError := 8*float64(size)/(1<<20), 0.5e-8, 0.5e-6
+	if seconds = printed; len(cells) == 5 {
+		bits, seconds, timeError, rateError = 8*float64(size)/1e9, printed/1e6, 0.5e-8, 0.5e-3
+		if len(cells[1])-strings.IndexAny(cells[1], ".,") != 4 || !isNumber(cells[2]) || !isNumber(cells[3]) {
+			return 0, 0, false
+		}
+	}
+	ok = timeError < seconds && math.Abs(rate-bits/seconds) <= 1.01*(rateError+bits/(seconds-timeError)-bits/seconds) && (rate > 0 || len(cells) == 5)
+	if rateError/rate < timeError/seconds/10 && seconds < 1e-6 { // under a microsecond the time has only two digits, and the rate has more
+		seconds = bits / rate
+	}
+	return size, seconds, ok
+}
+
+func startsNetPIPEFile(line string) bool {
+	var cells [6]string
+	_, _, ok := netpipeRow(fields(cells[:0], line[:min(len(line), 100)]))
+	return ok
+}
+
+func readNetPIPEFile(r *reader) error {
+	var key table.Key
+	g := r.newGrid(len(strings.Fields(r.line())), 0)
+	g.unordered = true
+	for line, ok, last := r.line(), true, int64(math.MaxInt64); ok; line, ok = r.next() {
+		if !g.row(r, line) {
+			continue
+		}
+		size, seconds, agrees := netpipeRow(g.cells)
+		if !agrees {
+			r.skip("the rate does not follow from the size and the time, as NetPIPE's does for one pair")
+			continue
+		}
+		if size < last/2 { // another run
+			key = beginNetPIPE(r)
+		}
+		r.add(&key, g.size, seconds, map[int]table.Stat{3: table.Min, 5: table.Mean}[g.width], 0)
+		last = size
+	}
+	return nil
+}
+
+func beginNetPIPE(r *reader) table.Key {
+	op, metric, rule := table.OpPingPong, table.MetricHalfRTT, "half round trips, taken as they are"
+	if mode := r.hints["netpipe"]; mode != "" {
+		op, metric, rule = mode, table.MetricRankTime, "times of its "+mode+" mode, taken as they are"
+	}
+	delete(r.hints, "netpipe")
+	r.rule("NetPIPE: " + rule)
+	return r.begin(op, metric, "", true)
+}
+
+// asideNetPIPE hears of the modes in which the same rows are no ping-pongs.
+func asideNetPIPE(r *reader, line string) {
+	switch {
+	case strings.HasPrefix(line, "Streaming "):
+		r.hints["netpipe"] = "stream"
+	case strings.HasPrefix(line, "Passing data in both directions"), strings.HasPrefix(line, "Bidirectional mode"):
+		r.hints["netpipe"] = "exchange"
+	}
+}
+
+var netpipeLine = regexp.MustCompile(`^(\d+):\s+([\d.]+)\s+(bytes|[KMG]?B)\s+(\d+)\s+times\s+-->\s+[\d.]+\s+[KMGT]?bps\s+in\s+([\d.]+)\s+(usec|[num]?secs)\b`)
+
+func startsNetPIPEConsole(line string) bool {
+	return strings.HasPrefix(line, "0:") && strings.Contains(line, "-->") && strings.Contains(line, "times")
+}
+
+func readNetPIPEConsole(r *reader) error {
+	key, g := beginNetPIPE(r), r.newGrid(0, 0)
+	for line, ok := r.line(), true; ok; line, ok = r.next() {
+		m := netpipeLine.FindStringSubmatch(line)
+		if m == nil {
+			if strings.Contains(line, "-->") && strings.Contains(line, "times") {
+				r.skip("%q is not a whole row", text.Excerpt(line))
+			}
+			r.aside(line)
+			continue
+		}
+		count, _ := parseFloat(m[2]) // what is no number is 0, and is refused as a time
+		printed, _ := parseFloat(m[5])
+		bytes, _ := units.BytesIn(m[3])
+		perSecond, _ := units.PerSecond(m[6])
+		n, _ := wholeNumber(m[4])
+		stat := table.Mean
+		if m[3] == "bytes" {
+			stat = table.Min
+		}
+		g.size, g.rows = table.Some(int64(min(math.Round(count*bytes), units.MaxSize))), g.rows+1
+		r.add(&key, g.size, printed/perSecond, stat, n)
+	}
+	g.end(r, "netpipe")
+	return nil
+}
