@@ -67,7 +67,7 @@ func (g *grid) row(r *reader, line string) bool {
 	switch whole := len(g.cells) == g.width; {
 	case !isSize && (!whole || strings.ContainsAny(g.cells[0], ":-/")),
 		!whole && len(g.cells) > 1 && !startsLikeNumber(g.cells[1]),
-		!whole && len(g.cells) == 1 && (g.sizeAt < 0 || size > 4*g.size.N+4),
+		!whole && len(g.cells) == 1 && (g.sizeAt < 0 || size > 4*g.size.N+4 && r.Ended()),
 		g.sizeAt < 0 && (g.rows > 0 || !isNumber(g.cells[0])):
 		r.aside(line) // a message that starts with a date, a rank or a count
 	case !isSize:

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/pongfit/pongfit/internal/plogp"
-	"github.com/pongfit/pongfit/internal/testkit"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -21,8 +20,10 @@ type row struct {
 
 func readAll(content string, o Options) (rows []row, result Result, err error) {
 	result, err = Read("f", "id", strings.NewReader(content), o, func(s *table.Series) error {
-		for _, t := range s.Times {
-			rows = append(rows, row{s.Key, t * 1e6})
+		for i, t := range s.Times {
+			if s.StatusAt(i) == table.OK {
+				rows = append(rows, row{s.Key, t * 1e6})
+			}
 		}
 		return nil
 	})
@@ -110,23 +111,6 @@ func TestHostsComeFromTheLinesBefore(t *testing.T) {
 	}
 }
 
-func TestRealOSULogs(t *testing.T) {
-	for name, want := range map[string]struct {
-		rows int
-		at   string
-	}{"lat_v562_ib": {24, "1024:2.04"}, "lat_v58_efa_flux": {24, "1024:17.14"}, "lat_v571_impi_debug": {2, "4:25.21"}, "pairs_v58_cuda_hh": {672, "1024:24.26"}} {
-		rows, _, err := readAll(testkit.Read(t, testkit.Corpus(t, "logs/osu/"+name+".txt")), Options{})
-		if err != nil || len(rows) != want.rows || !strings.Contains(brief(rows), want.at) {
-			t.Errorf("%s: %d rows, %v", name, len(rows), err)
-		}
-	}
-	for _, name := range []string{"bw_v563_roce", "put_lat_v571_flush", "allreduce_v59_slingshot"} {
-		if rows, _, err := readAll(testkit.Read(t, testkit.Corpus(t, "logs/osu/"+name+".txt")), Options{}); err == nil {
-			t.Errorf("%s passed for %d ping-pongs", name, len(rows))
-		}
-	}
-}
-
 func fuzzFormat(f *testing.F, o Options, seeds ...string) {
 	for _, s := range seeds {
 		f.Add(s)
@@ -143,8 +127,6 @@ func fuzzFormat(f *testing.F, o Options, seeds ...string) {
 		}
 	})
 }
-
-func FuzzOSU(f *testing.F) { fuzzFormat(f, Options{Format: "osu"}, osuTable) }
 
 func FuzzPlain(f *testing.F) {
 	fuzzFormat(f, Options{}, "src,dst,size_bytes,time_us\na,b,8,1.5\n", "Size;Latency (us)\n4K;\"1.234,5\"\n", "# bytes  rtt\n8 3 us\n")

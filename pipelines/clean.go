@@ -3,12 +3,9 @@ package pipelines
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
@@ -89,76 +86,6 @@ func (w *work) pairFilter() (keep func(*table.Key) bool, missing func() error) {
 	}
 }
 
-// summarise fills w.summaries, once, from the samples and summaries among the inputs.
-func (w *work) summarise() error {
-	if w.summaries != nil {
-		return nil
-	}
-	err := w.trySummarise()
-	if errors.Is(err, errScattered) {
-		w.summaries.Close()
-		err = w.trySummarise()
-	}
-	return err
-}
-
-func (w *work) trySummarise() error {
-	w.summaries = store.NewSorter(sortBudget)
-	var (
-		invalid    tally
-		valid      int64
-		key, value []byte
-	)
-	add := func(s *table.Summary) error {
-		valid += s.N
-		key, value = schema.AppendKey(key[:0], &s.Key), appendSummary(value[:0], s)
-		return w.summaries.Add(key, value)
-	}
-	keep, missing := w.pairFilter()
-	type cleaned struct {
-		summaries []table.Summary
-		faults    []string
-	}
-	err := inOrder(w.workers(), func(yield func([]table.Series) error) error {
-		return w.series(selection{inputs: w.holding(store.Samples), keep: keep, stage: "cleaning"}, yield)
-	}, func(batch []table.Series) (c cleaned) {
-		c.summaries = make([]table.Summary, 0, len(batch))
-		for i := range batch {
-			if s := transform.Summarise(&batch[i], w.Rule); s.N+s.NInvalid > 0 {
-				if c.summaries = append(c.summaries, s); s.NInvalid > 0 {
-					c.faults = append(c.faults, impossibleTimes(&batch[i])...)
-				}
-			}
-		}
-		return c
-	}, func(c cleaned) error {
-		for _, fault := range c.faults {
-			invalid.add("%s", fault)
-		}
-		for i := range c.summaries {
-			if err := add(&c.summaries[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	for _, in := range w.holding(store.Summaries) {
-		if err == nil {
-			err = readSummaries(in.path, keep, add)
-		}
-	}
-	if err == nil {
-		err = missing()
-	}
-	if err != nil {
-		return err
-	}
-	if invalid.report(w.Log, Partial); valid == 0 {
-		return fmt.Errorf("%s has no valid sample: a time must be a positive number with the status ok; check the measurements", w.inputs[0].path)
-	}
-	return nil
-}
-
 // impossibleTimes names a series whose times are unusable though no status says so.
 func impossibleTimes(s *table.Series) []string {
 	n := 0
@@ -191,7 +118,8 @@ func (w *work) eachSummary(each func(*table.Summary) error) error {
 	if err := w.summarise(); err != nil {
 		return err
 	}
-	var s table.Summary
+	codec := newSummaryCodec()
+	s := &codec.Summary
 	var previous []byte
 	return w.summaries.Each(func(key, value []byte) error {
 		schema.DecodeKey(key, &s.Key)
@@ -199,42 +127,9 @@ func (w *work) eachSummary(each func(*table.Summary) error) error {
 			return fmt.Errorf("the inputs hold %s at %s twice; name a run or its summaries, not both", s.Label(), units.Size(s.SizeBytes.N))
 		}
 		previous = append(previous[:0], key...)
-		decodeSummary(value, &s)
-		return each(&s)
+		codec.decode(value)
+		return each(s)
 	})
-}
-
-// In scratch space a summary is its key, and a word for each other column.
-var summaryValues = schema.Summaries[len(schema.Key):]
-
-func appendSummary(b []byte, s *table.Summary) []byte {
-	for _, c := range summaryValues {
-		var word uint64
-		switch v := c.Field(s).(type) {
-		case *int64:
-			word = uint64(*v)
-		case *float64:
-			word = math.Float64bits(*v)
-		case *time.Time:
-			word = uint64(v.UnixMicro())
-		}
-		b = binary.LittleEndian.AppendUint64(b, word)
-	}
-	return b
-}
-
-func decodeSummary(b []byte, s *table.Summary) {
-	for i, c := range summaryValues {
-		word := binary.LittleEndian.Uint64(b[8*i:])
-		switch v := c.Field(s).(type) {
-		case *int64:
-			*v = int64(word)
-		case *float64:
-			*v = math.Float64frombits(word)
-		case *time.Time:
-			*v = time.UnixMicro(int64(word)).UTC()
-		}
-	}
 }
 
 // markOutliers writes every sample with its verdict. It follows summarise, which has found out how the series lie.
@@ -245,7 +140,8 @@ func (w *work) markOutliers(path string) error {
 	}
 	defer out.Discard()
 	keep, _ := w.pairFilter()
-	err = w.series(selection{inputs: w.inputs, keep: keep, whole: true, stage: "marking outliers"}, func(batch []table.Series) error {
+	sel := selection{inputs: w.inputs, keep: keep, whole: true, stage: "marking outliers"}
+	err = mapSeries(w, sel, func(batch []table.Series) []table.Series { return batch }, func(batch []table.Series) error {
 		for i := range batch {
 			s := &batch[i]
 			summary, outliers := transform.Summarise(s, w.Rule), make([]bool, len(s.Times))

@@ -49,9 +49,7 @@ func (j *Job) Histograms(to Counted) error {
 	if to.Path == "" {
 		return produce(to.Each)
 	}
-	return store.WriteRows(to.Path, store.Histograms, w.origin(store.Histograms), schema.Histograms, func(write func(*schema.BinRow) error) error {
-		return produce(func(h *table.Histogram) error { return schema.EachBin(h, write) })
-	})
+	return store.WriteHistograms(to.Path, w.origin(store.Histograms), produce)
 }
 
 // errNoDistribution is in the error about inputs that have no single times.
@@ -59,15 +57,8 @@ var errNoDistribution = errors.New("a distribution takes single times, such as c
 
 // eachHistogram calls each with the histograms in table order.
 func (w *work) eachHistogram(each func(*table.Histogram) error) error {
-	if w.histograms == nil {
-		err := w.count()
-		if errors.Is(err, errScattered) {
-			w.histograms.Close()
-			err = w.count()
-		}
-		if err != nil {
-			return err
-		}
+	if err := w.count(); err != nil {
+		return err
 	}
 	var h, piece table.Histogram
 	var current []byte
@@ -94,60 +85,11 @@ func (w *work) eachHistogram(each func(*table.Histogram) error) error {
 	return each(&h)
 }
 
-// count fills w.histograms from the samples and histograms among the inputs.
-func (w *work) count() error {
-	w.histograms = store.NewSorter(sortBudget)
-	var key, value []byte
-	add := func(h *table.Histogram) error {
-		if len(h.Bins) == 0 {
-			return nil
-		}
-		key, value = schema.AppendKey(key[:0], &h.Key), value[:0]
-		for _, b := range h.Bins {
-			value = binary.AppendUvarint(binary.AppendUvarint(value, uint64(b.Index)), uint64(b.N))
-		}
-		return w.histograms.Add(key, value)
+func appendBins(b []byte, bins []table.Bin) []byte {
+	for _, bin := range bins {
+		b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(bin.Index)), uint64(bin.N))
 	}
-	type counted struct {
-		table.Histogram
-		averaged int
-	}
-	var averages tally
-	keep, missing := w.pairFilter()
-	err := inOrder(w.workers(), func(yield func([]table.Series) error) error {
-		return w.series(selection{inputs: w.holding(store.Samples), keep: keep, stage: "counting"}, yield)
-	}, func(batch []table.Series) []counted {
-		all := make([]counted, len(batch))
-		for i := range batch {
-			all[i].Histogram, all[i].averaged = transform.Histogram(&batch[i])
-		}
-		return all
-	}, func(all []counted) (err error) {
-		for i := 0; err == nil && i < len(all); i++ {
-			// A gap is by its nature a mean, so nothing is lost with it.
-			if c := &all[i]; c.averaged > 0 && c.Op != table.OpPLogP {
-				averages.add("%s at %d bytes holds means or other figures over many repetitions", c.Label(), c.SizeBytes.N)
-			}
-			err = add(&all[i].Histogram)
-		}
-		return err
-	})
-	for _, in := range w.holding(store.Histograms) {
-		if err == nil {
-			err = readHistograms(in.path, keep, add)
-		}
-	}
-	switch err = cmp.Or(err, missing()); {
-	case err != nil:
-		return err
-	case w.histograms.Len() == 0 && averages.count > 0:
-		return fmt.Errorf("%s; %w", averages.first[0], errNoDistribution)
-	case w.histograms.Len() == 0:
-		return fmt.Errorf("%s has no valid samples; %w", w.inputs[0].path, errNoDistribution)
-	case averages.count > 0:
-		w.Log.say(Partial, "%s, and has no histogram; %d series are like that", averages.first[0], averages.count)
-	}
-	return nil
+	return b
 }
 
 func decodeBins(bins []table.Bin, b []byte) []table.Bin {

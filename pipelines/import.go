@@ -49,10 +49,7 @@ func (w *work) importInto(run *store.Run) error {
 	if err != nil {
 		return err
 	}
-	// One core reads while another writes.
-	err = inOrder(1, func(yield func([]table.Series) error) error {
-		return w.pieces(selection{inputs: w.holding(store.Samples), stage: "importing"}, yield)
-	}, func(batch []table.Series) []table.Series { return batch }, func(batch []table.Series) (err error) {
+	err = w.pieces(selection{inputs: w.holding(store.Samples), stage: "importing"}, func(batch []table.Series) (err error) {
 		for i := 0; err == nil && i < len(batch); i++ {
 			err = run.Write(&batch[i])
 		}

@@ -36,6 +36,8 @@ type work struct {
 	inputs                []*input
 	scattered             bool          // some series comes in pieces that are not adjacent
 	summaries, histograms *store.Sorter // nil until they are asked for
+	bothAtOnce            bool          // both will be, so one pass makes them
+	averages              tally         // series that have no histogram
 
 	supplied    *topology.Tree // by the user, now or in an earlier stage
 	hierarchies []*hierarchy   // by night, once the models have been through
@@ -105,10 +107,10 @@ func (w *work) checkOutputs(a, b string) error {
 	return nil
 }
 
-// readSamples hands the input's samples to each, in batches that are its to keep.
-func (w *work) readSamples(in *input, whole bool, each func([]table.Series) error) error {
+// readSamples hands the input's samples to each.
+func (w *work) readSamples(in *input, whole bool, each func(b store.Batch, rows int64) error) error {
 	if in.isLog {
-		return w.readLog(in, each)
+		return w.readLog(in, func(series []table.Series) error { return each(store.Ready(series), 0) })
 	}
 	parts := []store.Part{{Rows: in.rows}}
 	if in.manifest != nil {

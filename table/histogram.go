@@ -12,6 +12,9 @@ const BinsPerDoubling = 32
 // lastBin ends at 2⁶⁴ ns, and also takes whatever lies beyond.
 const lastBin = 64 * BinsPerDoubling
 
+// Bins is the number of bins on the grid.
+const Bins = lastBin + 1
+
 var edges = func() (e [lastBin + 2]float64) {
 	e[0] = math.NaN()
 	for i := range lastBin + 1 {

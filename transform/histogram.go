@@ -2,6 +2,7 @@ package transform
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -11,23 +12,30 @@ import (
 // Histogram counts a series' valid samples, outliers included. Times that are
 // means or the like say nothing of a distribution; it counts those apart.
 func Histogram(s *table.Series) (h table.Histogram, averaged int) {
-	indices := make([]uint16, 0, len(s.Times))
+	// A bit for each bin that is in use gives them in order without sorting.
+	var counts [table.Bins]uint32
+	var used [table.Bins/64 + 1]uint64
+	bins := 0
 	for i, t := range s.Times {
 		switch {
 		case !s.Valid(i):
 		case s.StatAt(i) != table.Raw:
 			averaged++
 		default:
-			indices = append(indices, uint16(table.BinOf(t)))
+			bin := table.BinOf(t)
+			counts[bin]++
+			used[bin/64] |= 1 << (bin % 64)
 		}
 	}
-	slices.Sort(indices)
-	h.Key = s.Key
-	for i, index := range indices {
-		if i == 0 || index != indices[i-1] {
-			h.Bins = append(h.Bins, table.Bin{Index: int(index)})
+	for _, word := range used {
+		bins += bits.OnesCount64(word)
+	}
+	h.Key, h.Bins = s.Key, slices.Grow(h.Bins, bins)
+	for i, word := range used {
+		for ; word != 0; word &= word - 1 {
+			bin := 64*i + bits.TrailingZeros64(word)
+			h.Bins = append(h.Bins, table.Bin{Index: bin, N: int64(counts[bin])})
 		}
-		h.Bins[len(h.Bins)-1].N++
 	}
 	return h, averaged
 }

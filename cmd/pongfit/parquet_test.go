@@ -84,7 +84,7 @@ func TestDuckDBsFilesAreInput(t *testing.T) {
 	for statement, says := range map[string]string{
 		"(" + four + ") to 'bad.parquet' (compression lz4)":                                 "LZ4",
 		"(select src_host, dst_host, size_bytes from 'run/*.parquet') to 'bad.parquet'":     "no column time_s",
-		"(select 'a' src_host, 'b' dst_host, 8 size_bytes, 'fast' time_s) to 'bad.parquet'": "column time_s has type",
+		"(select 'a' src_host, 'b' dst_host, 8 size_bytes, 'fast' time_s) to 'bad.parquet'": "column time_s: it has type",
 		"(select 'a' src_host, 'b' dst_host, -8 size_bytes, 1e-6 time_s) to 'bad.parquet'":  "row 1: size_bytes is -8",
 		"(select 'a' src_host, 'b' dst_host, 8 size_bytes, -1e-6 time_s) to 'bad.parquet'":  "no valid sample",
 		"(" + four + " limit 0) to 'bad.parquet'":                                           "has no rows",

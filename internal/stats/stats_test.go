@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -71,4 +72,14 @@ func TestNonNegative(t *testing.T) {
 		t.Errorf("intercept = %v", x[0])
 	}
 	testkit.Near(t, "slope through the origin", x[1], 22.0/14*1e-6, 1e-9)
+}
+
+func TestSortAgreesWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(0, 300).Draw(t, "n")
+		values := rapid.SliceOfN(rapid.Float64(), n, n).Draw(t, "values")
+		if got, want := Sorted(values), slices.Sorted(slices.Values(values)); !slices.Equal(got, want) {
+			t.Fatal(got, want)
+		}
+	})
 }

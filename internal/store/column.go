@@ -1,47 +1,35 @@
 package store
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/compress"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/metadata"
 	pqschema "github.com/apache/arrow/go/v15/parquet/schema"
 
 	"github.com/pongfit/pongfit/table"
 )
 
-// batchRows is how many rows of each column are decoded at a time.
-const batchRows = 1 << 15
-
-// column reads one column in batches, whichever of the usual types another
-// program gave it. A column the file lacks is all null.
+// column is a cursor that moves down one column of a row group, whichever of the usual types
+// another program gave it. A column that the file lacks is all null, as is one after an error.
 type column struct {
 	field
-	index int // in the file, or -1
-	chunk file.ColumnChunkReader
+	index     int   // in the file, or -1
+	stored    kind  // which of the cells' slices has its values
+	isDate    bool  // it counts days, or with a scale parts of days
+	perSecond int64 // for timestamps
+	scale     float64
 
-	// The batch: a cell per row, or one cell for all rows if uniform.
-	uniform bool
-	levels  []int16 // 0 for a null
-	texts   []parquet.ByteArray
-	ints    []int64
-	floats  []float64
-
-	narrowInts   []int32
-	narrowFloats []float32
-	stored       kind  // which slice the file's values land in
-	isDate       bool  // ints count days
-	perSecond    int64 // for timestamps
-	scale        float64
+	chunk    *chunk
+	page     int64 // the row at which the chunk's page starts
+	run      int
+	cell     int32 // the place of the cursor's value, or -1 for null
+	until    int64 // the first row that may have another value
+	err      *error
+	previous string // the last text made from a number
 }
 
 // typeError is a fault in a sound file, which calling it damaged would misname.
@@ -80,166 +68,81 @@ func (f *File) column(want field) (*column, error) {
 	}
 	if !usable {
 		as := map[kind]string{text: "a string", integer: "a 64-bit integer", float: "a double", timestamp: "a timestamp"}
-		return nil, typeError{fmt.Errorf("column %s has type %s (%s); store it as %s",
-			want.name, descr.PhysicalType(), descr.LogicalType(), as[want.kind])}
+		return nil, typeError{fmt.Errorf("it has type %s (%s); store it as %s", descr.PhysicalType(), descr.LogicalType(), as[want.kind])}
 	}
 	return c, nil
 }
 
-// start positions the column at the top of a row group. If trusted, a chunk
-// whose statistics show one value throughout is decoded no further than its first.
-func (c *column) start(group *file.RowGroupReader, trusted bool) error {
-	if c.uniform = c.index < 0; c.uniform {
-		c.levels = append(c.levels[:0], 0)
-		return nil
-	}
-	meta, err := group.MetaData().ColumnChunk(c.index)
-	if err != nil {
-		return err
-	}
-	const lz4Raw = compress.Compression(7)
-	if codec := meta.Compression(); codec == compress.Codecs.Lz4 || codec == lz4Raw {
-		return typeError{errors.New("it is compressed with LZ4, which pongfit cannot read; write it with zstd or snappy")}
-	}
-	const byteStreamSplit = parquet.Encoding(9)
-	if slices.Contains(meta.Encodings(), byteStreamSplit) {
-		return typeError{fmt.Errorf("column %s is encoded as BYTE_STREAM_SPLIT, which pongfit cannot read; write it as Parquet version 1", c.name)}
-	}
-	if meta.NumValues() != group.NumRows() {
-		return fmt.Errorf("column %s has %d of %d rows", c.name, meta.NumValues(), group.NumRows())
-	}
-	if c.chunk, err = group.Column(c.index); err != nil {
-		return err
-	}
-	if trusted && c.stored != float && isUniform(meta) {
-		err = c.next(1)
-		c.uniform = true
-	}
-	return err
-}
-
-func isUniform(meta *metadata.ColumnChunkMetaData) bool {
-	s, err := meta.Statistics()
-	if err != nil || s == nil || !s.HasNullCount() {
-		return false
-	}
-	return s.NullCount() == meta.NumValues() || s.NullCount() == 0 && s.HasMinMax() && bytes.Equal(s.EncodeMin(), s.EncodeMax())
-}
-
-// next decodes the following n rows.
-func (c *column) next(n int) error {
-	if c.uniform {
-		return nil
-	}
-	var err error
-	switch r := c.chunk.(type) {
-	case *file.ByteArrayColumnChunkReader:
-		c.texts, err = readCells(c, r.ReadBatch, c.texts, n)
-	case *file.Int64ColumnChunkReader:
-		c.ints, err = readCells(c, r.ReadBatch, c.ints, n)
-	case *file.Float64ColumnChunkReader:
-		c.floats, err = readCells(c, r.ReadBatch, c.floats, n)
-	case *file.Int32ColumnChunkReader:
-		c.narrowInts, err = readCells(c, r.ReadBatch, c.narrowInts, n)
-		c.ints = widen(c.ints, c.narrowInts)
-	case *file.Float32ColumnChunkReader:
-		c.narrowFloats, err = readCells(c, r.ReadBatch, c.narrowFloats, n)
-		c.floats = widen(c.floats, c.narrowFloats)
-	}
-	return err
-}
-
-// readCells reads n rows, and spreads the values out so that each stands at its row.
-func readCells[T any](c *column, read func(int64, []T, []int16, []int16) (int64, int, error), cells []T, n int) ([]T, error) {
-	cells, c.levels = slices.Grow(cells[:0], n)[:n], slices.Grow(c.levels[:0], n)[:n]
-	rows, values, err := read(int64(n), cells, c.levels, nil)
-	if err = errors.Join(err, c.chunk.Err()); err == nil && rows != int64(n) {
-		err = io.ErrUnexpectedEOF
-	}
-	if err != nil {
-		return cells, fmt.Errorf("column %s: %w", c.name, err)
-	}
-	if c.chunk.Descriptor().MaxDefinitionLevel() == 0 {
-		for i := range c.levels {
-			c.levels[i] = 1
-		}
-	}
-	var zero T
-	for row := n - 1; row >= values; row-- {
-		if c.levels[row] == 0 {
-			cells[row] = zero
-		} else {
-			values--
-			cells[row] = cells[values]
-		}
-	}
-	return cells, nil
-}
-
-func widen[From int32 | float32, To int64 | float64](to []To, from []From) []To {
-	to = to[:0]
-	for _, v := range from {
-		to = append(to, To(v))
-	}
-	return to
-}
-
-// markChanges sets changed[i] where row i differs from the row before it.
-func (c *column) markChanges(changed []bool) {
-	if c.uniform {
+// seek moves the cursor down to a row.
+func (c *column) seek(row int64) {
+	if row < c.until {
 		return
 	}
-	mark(changed, c.levels)
-	switch c.stored {
-	case text:
-		for i := 1; i < len(changed); i++ {
-			if !bytes.Equal(c.texts[i], c.texts[i-1]) {
-				changed[i] = true
-			}
-		}
-	case float:
-		mark(changed, c.floats)
-	default:
-		mark(changed, c.ints)
-	}
-}
-
-func mark[T comparable](changed []bool, cells []T) {
-	for i := 1; i < len(changed); i++ {
-		if cells[i] != cells[i-1] {
-			changed[i] = true
+	for c.chunk != nil && row >= c.page+int64(c.chunk.rows) {
+		c.page, c.run = c.page+int64(c.chunk.rows), 0
+		if err := guard(c.chunk.next); err != nil {
+			*c.err, c.chunk = fmt.Errorf("column %s: %w", c.name, err), nil
 		}
 	}
-}
-
-// locate returns where a row's cell stands, and whether it has a value.
-func (c *column) locate(row int) (int, bool) {
-	if c.uniform {
-		row = 0
-	}
-	return row, c.levels[row] != 0
-}
-
-// empty reports whether the whole row group is known to be null.
-func (c *column) empty() bool { return c.uniform && c.levels[0] == 0 }
-
-func (c *column) float(row int) float64 {
-	i, known := c.locate(row)
 	switch {
-	case !known:
+	case c.chunk == nil:
+		c.cell, c.until = -1, math.MaxInt64
+	case len(c.chunk.runs) == 0:
+		c.cell, c.until = int32(row-c.page), row+1
+	default:
+		runs := c.chunk.runs
+		for int64(runs[c.run].end) <= row-c.page {
+			c.run++
+		}
+		c.cell, c.until = runs[c.run].value, c.page+int64(runs[c.run].end)
+	}
+}
+
+// floats returns the values of n rows.
+func (c *column) floats(row int64, n int) []float64 {
+	all := make([]float64, 0, n)
+	for len(all) < n {
+		at := row + int64(len(all))
+		switch c.seek(at); {
+		case c.chunk != nil && len(c.chunk.runs) == 0:
+			rest := c.chunk.cells.floats[c.cell:]
+			all = append(all, rest[:min(len(rest), n-len(all))]...)
+		case c.chunk != nil && c.stored == float && c.cell >= 0:
+			// A dictionary of times has a run for nearly every row.
+			values, end := c.chunk.cells.floats, int32(min(row+int64(n)-c.page, int64(c.chunk.rows)))
+			for i, runs := int32(at-c.page), c.chunk.runs; i < end; i++ {
+				if runs[c.run].end <= i {
+					c.run++
+				}
+				if cell := runs[c.run].value; cell >= 0 {
+					all = append(all, values[cell])
+				} else {
+					all = append(all, math.NaN())
+				}
+			}
+		default:
+			all = append(all, slices.Repeat([]float64{c.float()}, int(min(c.until-at, int64(n-len(all)))))...)
+		}
+	}
+	return all
+}
+
+func (c *column) float() float64 {
+	switch {
+	case c.cell < 0:
 		return math.NaN()
 	case c.stored == integer:
-		return float64(c.ints[i]) / c.scale
+		return float64(c.chunk.cells.ints[c.cell]) / c.scale
 	}
-	return c.floats[i]
+	return c.chunk.cells.floats[c.cell]
 }
 
 // int reads a whole number, which pandas stores as a float once a column has a null.
-func (c *column) int(row int) (table.Int, error) {
-	if i, known := c.locate(row); known && c.stored == integer && c.scale == 1 {
-		return table.Some(c.ints[i]), nil
+func (c *column) int() (table.Int, error) {
+	if c.cell >= 0 && c.stored == integer && c.scale == 1 {
+		return table.Some(c.chunk.cells.ints[c.cell]), nil
 	}
-	switch v := c.float(row); {
+	switch v := c.float(); {
 	case math.IsNaN(v):
 		return table.Int{}, nil
 	case v != math.Trunc(v) || math.Abs(v) >= 1<<63:
@@ -249,39 +152,41 @@ func (c *column) int(row int) (table.Int, error) {
 	}
 }
 
-func (c *column) text(row int) []byte {
-	i, known := c.locate(row)
+func (c *column) text() string {
+	var room [32]byte
+	var made []byte
 	switch {
-	case !known:
-		return nil
-	case c.stored == text:
-		return c.texts[i]
+	case c.cell >= 0 && c.stored == text:
+		return c.chunk.cells.texts[c.cell]
+	case math.IsNaN(c.float()):
+		return ""
 	case c.isDate:
-		return time.Unix(int64(c.float(row))*86400, 0).UTC().AppendFormat(nil, time.DateOnly)
-	case math.IsNaN(c.float(row)):
-		return nil
+		made = time.Unix(int64(c.float())*86400, 0).UTC().AppendFormat(room[:0], time.DateOnly)
+	default:
+		made = strconv.AppendFloat(room[:0], c.float(), 'f', -1, 64) // hosts that were numbered, not named
 	}
-	return strconv.AppendFloat(nil, c.float(row), 'f', -1, 64) // hosts that were numbered, not named
+	if c.previous != string(made) {
+		c.previous = string(made)
+	}
+	return c.previous
 }
 
-// store sets one of schema's field pointers from a row.
-func (c *column) store(field any, row int) (err error) {
+// store sets one of schema's field pointers from the cursor.
+func (c *column) store(field any) (err error) {
 	var n table.Int
 	switch v := field.(type) {
-	case *string:
-		if s := c.text(row); *v != string(s) {
-			*v = string(s)
-		}
 	case *float64:
-		*v = c.float(row)
+		*v = c.float()
+	case *string:
+		*v = c.text()
 	case *table.Int:
-		*v, err = c.int(row)
+		*v, err = c.int()
 	case *int64:
-		n, err = c.int(row)
+		n, err = c.int()
 		*v = n.N
 	case *time.Time:
 		*v = time.Time{}
-		if n, err = c.int(row); n.Known {
+		if n, err = c.int(); n.Known {
 			*v = time.Unix(n.N/c.perSecond, n.N%c.perSecond*(1e9/c.perSecond)).UTC()
 		}
 	}

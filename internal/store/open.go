@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
@@ -23,7 +24,9 @@ type File struct {
 	path    string
 	os      *os.File
 	parquet *file.Reader
-	ours    bool // written by pongfit, and its checksum holds
+	ours    bool         // written by pongfit, and its checksum holds
+	starts  []int64      // the rows before each row group
+	users   atomic.Int32 // beside whoever opened it
 }
 
 // IsParquet reports whether a file is meant to be Parquet: by its first bytes or, were those damaged, by its name.
@@ -57,7 +60,11 @@ func Open(path string) (*File, error) {
 }
 
 // Close releases the file.
-func (f *File) Close() { _ = f.os.Close() }
+func (f *File) Close() {
+	if f.users.Add(-1) < 0 {
+		_ = f.os.Close()
+	}
+}
 
 // ReadError explains why an input could not be read.
 func ReadError(path string, err error) error {
@@ -70,8 +77,6 @@ func (f *File) damaged(err error) error {
 
 // boundedAllocator refuses the huge buffers that a damaged page header asks for.
 type boundedAllocator struct{ memory.GoAllocator }
-
-const maxPage = 1 << 30
 
 func (a *boundedAllocator) Allocate(size int) []byte {
 	if size > maxPage {
@@ -88,7 +93,10 @@ func (f *File) readFooter() error {
 			return err
 		}
 		for i := range f.parquet.NumRowGroups() {
-			f.Rows += f.parquet.MetaData().RowGroup(i).NumRows()
+			rows := f.parquet.MetaData().RowGroup(i).NumRows()
+			if f.starts, f.Rows = append(f.starts, f.Rows), f.Rows+rows; rows < 0 {
+				return errors.New("a row group has fewer than no rows")
+			}
 		}
 		if f.Rows != f.parquet.NumRows() {
 			return errors.New("its row groups do not add up to its row count")

@@ -7,70 +7,93 @@ import (
 	"github.com/pongfit/pongfit/internal/schema"
 )
 
-// scan decodes the named columns, and calls each with every batch of n rows
-// and the number of rows before it.
-func (f *File) scan(fields []field, each func(columns []*column, n int, before int64) error) error {
-	columns := make([]*column, len(fields))
-	// decode runs step on every column, and words what goes wrong.
-	decode := func(step func(i int) error) error {
+// group is a row group that is being read. Several of one file may be read at once.
+type group struct {
+	file         *File
+	columns      []*column
+	before, rows int64
+	err          error // of decoding
+}
+
+// openGroup puts a cursor on each of the fields. Close the group after use.
+func (f *File) openGroup(index int, fields []field) *group {
+	reader := f.parquet.RowGroup(index)
+	g := &group{file: f, before: f.starts[index], rows: reader.NumRows()}
+	for _, want := range fields {
 		err := guard(func() error {
-			for i := range columns {
-				if err := step(i); err != nil {
-					return err
-				}
+			c, err := f.column(want)
+			if err != nil {
+				return err
 			}
-			return nil
+			if c.err, g.columns = &g.err, append(g.columns, c); c.index < 0 || g.rows == 0 {
+				return nil
+			}
+			c.chunk = chunks.Get().(*chunk)
+			c.chunk.rows = 0
+			return c.chunk.open(f, reader, c.index)
 		})
-		if _, sound := errors.AsType[typeError](err); sound {
-			return fmt.Errorf("%s: %w", f.path, err)
-		} else if err != nil {
-			return f.damaged(err)
+		if err != nil {
+			g.err, g.columns = fmt.Errorf("column %s: %w", want.name, err), nil
+			break
 		}
-		return nil
 	}
-	err := decode(func(i int) (err error) {
-		columns[i], err = f.column(fields[i])
-		return err
-	})
-	var before int64
-	for g := 0; err == nil && g < f.parquet.NumRowGroups(); g++ {
-		group := f.parquet.RowGroup(g)
-		left := group.NumRows()
-		if left > 0 {
-			err = decode(func(i int) error { return columns[i].start(group, f.ours) })
+	return g
+}
+
+func (g *group) close() {
+	for _, c := range g.columns {
+		if c.chunk != nil {
+			chunks.Put(c.chunk)
 		}
-		for err == nil && left > 0 {
-			n := int(min(left, batchRows))
-			if err = decode(func(i int) error { return columns[i].next(n) }); err == nil {
-				err = each(columns, n, before)
-			}
-			left, before = left-int64(n), before+int64(n)
-		}
+	}
+}
+
+// failure words what went wrong in decoding, or else with a row's value; it is nil if nothing did.
+func (g *group) failure(row int64, valueErr error) error {
+	switch _, sound := errors.AsType[typeError](g.err); {
+	case sound:
+		return fmt.Errorf("%s: %w", g.file.path, g.err)
+	case g.err != nil:
+		return g.file.damaged(g.err)
+	case valueErr != nil:
+		return fmt.Errorf("%s: row %d: %w", g.file.path, g.before+row+1, valueErr)
+	}
+	return nil
+}
+
+// ReadRows reads a table into row, and calls each after every one; that must not change the row.
+// The required columns must be there; any other that is missing reads as null.
+func ReadRows[T any](f *File, columns []schema.Column[T], required []string, row *T, each func() error) error {
+	err := f.require(required...)
+	fields, cells := fieldsOf(columns, row), make([]any, len(columns))
+	for i, c := range columns {
+		cells[i] = c.Field(row)
+	}
+	for i := 0; err == nil && i < len(f.starts); i++ {
+		g := f.openGroup(i, fields)
+		err = g.eachRow(cells, each)
+		g.close()
 	}
 	return err
 }
 
-func (f *File) rowError(row int64, err error) error {
-	return fmt.Errorf("%s: row %d: %w", f.path, row+1, err)
-}
-
-// ReadRows reads a table into row, and calls each after every one. The
-// required columns must be there; any other that is missing reads as null.
-func ReadRows[T any](f *File, columns []schema.Column[T], required []string, row *T, each func() error) error {
-	if err := f.require(required...); err != nil {
-		return err
-	}
-	return f.scan(fieldsOf(columns, row), func(cells []*column, n int, before int64) error {
-		for i := range n {
-			for j, c := range columns {
-				if err := cells[j].store(c.Field(row), i); err != nil {
-					return f.rowError(before+int64(i), err)
-				}
+func (g *group) eachRow(cells []any, each func() error) error {
+	for row := range g.rows {
+		for i, c := range g.columns {
+			if row < c.until {
+				continue
 			}
-			if err := each(); err != nil {
-				return err
+			c.seek(row)
+			if err := c.store(cells[i]); err != nil {
+				return g.failure(row, err)
 			}
 		}
-		return nil
-	})
+		if g.err != nil {
+			break
+		}
+		if err := each(); err != nil {
+			return err
+		}
+	}
+	return g.failure(0, nil)
 }

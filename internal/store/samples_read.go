@@ -1,20 +1,27 @@
 package store
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-
-	"github.com/apache/arrow/go/v15/parquet"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
 )
 
-// ReadSamples calls each with batches of series, in the file's order. A series
-// may come in several pieces, adjacent or not. The batch is the callee's to
-// keep. Reps and Counts, which statistics do not use, are read only if whole is set.
-func (f *File) ReadSamples(whole bool, each func([]table.Series) error) error {
+// Batch decodes some samples, in the file's order. A series may come in several pieces, adjacent or not.
+// It is called once, on any goroutine, and what it returns is the caller's to keep.
+type Batch func() ([]table.Series, error)
+
+// Ready returns a batch of series that need no decoding.
+func Ready(series []table.Series) Batch { return func() ([]table.Series, error) { return series, nil } }
+
+// A batch has at most so many rows, and so many pieces of series.
+const batchRows, batchPieces = 1 << 20, 1 << 15
+
+// ReadSamples calls each with the file's batches. Where it can, it leaves a row group's
+// decoding to the batch, so that several are decoded at once; the file then stays open until that is done.
+// Reps and Counts, which statistics do not use, are read only if whole is set. Rows counts a batch's samples.
+func (f *File) ReadSamples(whole bool, each func(b Batch, rows int64) error) error {
 	if err := f.require("src_host", "dst_host", "size_bytes", "time_s"); err != nil {
 		return err
 	}
@@ -23,109 +30,152 @@ func (f *File) ReadSamples(whole bool, each func([]table.Series) error) error {
 	if whole {
 		fields = append(fields, field{name: "rep", kind: integer}, field{name: "n", kind: integer})
 	}
-	var key table.Key
-	changed := make([]bool, batchRows)
-	return f.scan(fields, func(columns []*column, n int, before int64) error {
-		all, row, err := readValues(columns[len(schema.Key):], n)
-		if err != nil {
-			return f.rowError(before+int64(row), err)
-		}
-		clear(changed)
-		for _, c := range columns[:len(schema.Key)] {
-			c.markChanges(changed[:n])
-		}
-		var batch []table.Series
-		for lo, hi := 0, 0; lo < n; lo = hi {
-			for hi = lo + 1; hi < n && !changed[hi]; {
-				hi++
-			}
-			if err := readKey(columns, lo, &key); err != nil {
-				return f.rowError(before+int64(lo), err)
-			}
-			batch = append(batch, table.Series{
-				Key: key, Times: cut(all.Times, lo, hi), Status: cut(all.Status, lo, hi), Stats: cut(all.Stats, lo, hi),
-				Starts: cut(all.Starts, lo, hi), Reps: cut(all.Reps, lo, hi), Counts: cut(all.Counts, lo, hi),
+	grouped := f.ours // another program's rows may each be a piece, until a row group has shown otherwise
+	for i := range f.starts {
+		rows := f.parquet.MetaData().RowGroup(i).NumRows()
+		var err error
+		if grouped && rows <= batchRows && (f.ours || rows <= 4*batchPieces) {
+			f.users.Add(1)
+			err = each(func() (all []table.Series, err error) {
+				defer f.Close()
+				err = f.readGroup(i, fields, batchRows, func(series []table.Series, _ int64) error {
+					all = series
+					return nil
+				})
+				return all, err
+			}, rows)
+		} else {
+			err = f.readGroup(i, fields, batchPieces, func(series []table.Series, n int64) error {
+				grouped = int64(len(series))*8 <= n
+				return each(Ready(series), n)
 			})
 		}
-		return each(batch)
-	})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func cut[T any](column []T, lo, hi int) []T {
+// readGroup decodes a row group, so many rows at a time.
+func (f *File) readGroup(index int, fields []field, step int64, each func([]table.Series, int64) error) error {
+	g := f.openGroup(index, fields)
+	defer g.close()
+	var key table.Key
+	for row := int64(0); row < g.rows && g.err == nil; row += step {
+		n := min(step, g.rows-row)
+		series, err := g.readSeries(&key, row, n)
+		if err == nil {
+			err = each(series, n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return g.failure(0, nil)
+}
+
+func (g *group) readSeries(key *table.Key, first, n int64) ([]table.Series, error) {
+	all, err := g.readValues(first, int(n))
+	if err != nil {
+		return nil, err
+	}
+	keys, cells := g.columns[:len(schema.Key)], make([]any, len(schema.Key))
+	for i, c := range schema.Key {
+		cells[i] = c.Field(key)
+	}
+	var batch []table.Series
+	for lo, hi, start := int64(0), int64(0), int64(0); lo < n; lo = hi {
+		hi = n
+		for i, c := range keys {
+			if first+lo >= c.until {
+				c.seek(first + lo)
+				err := c.store(cells[i])
+				if v, ok := cells[i].(*table.Int); ok && v.N < 0 {
+					err = fmt.Errorf("%s is %d; it must be 0 or more, or null", c.name, v.N)
+				}
+				if err != nil {
+					return nil, g.failure(first+lo, err)
+				}
+			}
+			hi = min(hi, c.until-first)
+		}
+		own := *key
+		if own.Op == "" { // samples that do not say what they are, are ping-pongs
+			own.Op = table.OpPingPong
+		}
+		if own.Metric == "" && own.Op == table.OpPingPong {
+			own.Metric = table.MetricHalfRTT
+		}
+		if last := len(batch) - 1; last < 0 || batch[last].SizeBytes != own.SizeBytes || batch[last].Key != own {
+			if len(batch) == 64 { // the rest are probably as long
+				batch = slices.Grow(batch, int(min(72*n/lo, n))-64)
+			}
+			batch, start = append(batch, table.Series{Key: own}), lo
+		}
+		s := &batch[len(batch)-1]
+		s.Times, s.Status, s.Stats = cut(all.Times, start, hi), cut(all.Status, start, hi), cut(all.Stats, start, hi)
+		s.Starts, s.Reps, s.Counts = cut(all.Starts, start, hi), cut(all.Reps, start, hi), cut(all.Counts, start, hi)
+	}
+	return batch, g.failure(0, nil)
+}
+
+func cut[T any](column []T, lo, hi int64) []T {
 	if column == nil {
 		return nil
 	}
 	return column[lo:hi:hi]
 }
 
-func readKey(columns []*column, row int, key *table.Key) error {
-	for i, c := range schema.Key {
-		cell := c.Field(key)
-		if err := columns[i].store(cell, row); err != nil {
-			return err
-		}
-		if n, ok := cell.(*table.Int); ok && n.N < 0 {
-			return fmt.Errorf("%s is %d; it must be 0 or more, or null", c.Name, n.N)
-		}
+// readValues reads the columns other than the key.
+func (g *group) readValues(first int64, n int) (all table.Series, err error) {
+	columns := g.columns[len(schema.Key):]
+	all.Times = columns[0].floats(first, n)
+	all.Status, err = readSparse(g, columns[1], first, n, named[table.Status](statusNames))
+	if err == nil {
+		all.Stats, err = readSparse(g, columns[2], first, n, named[table.Stat](statNames))
 	}
-	// Samples that do not say what they are, are ping-pongs.
-	if key.Op == "" {
-		key.Op = table.OpPingPong
-	}
-	if key.Metric == "" && key.Op == table.OpPingPong {
-		key.Metric = table.MetricHalfRTT
-	}
-	return nil
-}
-
-// readValues copies a batch's columns other than the key. On an error it gives the row.
-func readValues(columns []*column, n int) (all table.Series, row int, err error) {
-	all.Times = make([]float64, n)
-	for i := range all.Times {
-		all.Times[i] = columns[0].float(i)
-	}
-	if all.Status, row, err = readNames[table.Status](columns[1], n, statusNames); err != nil {
-		return all, row, err
-	}
-	if all.Stats, row, err = readNames[table.Stat](columns[2], n, statNames); err != nil {
-		return all, row, err
-	}
-	for i, c := range columns[3:] {
-		if c.empty() {
+	for i, to := range []*[]int64{&all.Starts, &all.Reps, &all.Counts}[:len(columns)-3] {
+		c := columns[3+i]
+		if c.seek(first); err != nil || c.cell < 0 && c.until >= first+int64(n) {
 			continue
 		}
-		values := make([]int64, n)
-		for row := range values {
-			v, err := c.int(row)
-			if err != nil {
-				return all, row, err
-			}
-			values[row] = v.N
+		if *to, err = readSparse(g, c, first, n, func(c *column) (int64, error) {
+			v, err := c.int()
+			return v.N, err
+		}); *to == nil {
+			*to = make([]int64, n)
 		}
-		*[]*[]int64{&all.Starts, &all.Reps, &all.Counts}[i] = values
 	}
-	return all, 0, nil
+	return all, err
 }
 
-// readNames turns a column of names into their positions in names. It returns
-// nil if every row has the first name or none.
-func readNames[T ~uint8](c *column, n int, names []parquet.ByteArray) (values []T, row int, err error) {
-	if c.uniform && (c.empty() || bytes.Equal(c.text(0), names[0])) {
-		return nil, 0, nil
-	}
-	for row := range n {
-		cell := c.text(row)
-		if len(cell) == 0 || bytes.Equal(cell, names[0]) {
-			continue
+// readSparse returns n rows' values, or nil if all are zero.
+func readSparse[T comparable](g *group, c *column, first int64, n int, read func(*column) (T, error)) (values []T, err error) {
+	var zero T
+	for row := first; row < first+int64(n); row = c.until {
+		c.seek(row)
+		v, err := read(c)
+		if err != nil {
+			return nil, g.failure(row, err)
 		}
-		i := slices.IndexFunc(names, func(name parquet.ByteArray) bool { return bytes.Equal(name, cell) })
-		if i < 0 {
-			return nil, row, fmt.Errorf("%s is %q; it must be one of %s", c.name, cell, names)
-		}
-		if values == nil {
+		if v != zero && values == nil {
 			values = make([]T, n)
 		}
-		values[row] = T(i)
+		for i := row - first; v != zero && i < min(c.until-first, int64(n)); i++ {
+			values[i] = v
+		}
 	}
-	return values, 0, nil
+	return values, nil
+}
+
+// named reads a name as its position in names, and null as the first.
+func named[T ~uint8](names []string) func(*column) (T, error) {
+	return func(c *column) (T, error) {
+		i := slices.Index(names, c.text())
+		if i < 0 && c.text() != "" {
+			return 0, fmt.Errorf("%s is %q; it must be one of %s", c.name, c.text(), names)
+		}
+		return T(max(i, 0)), nil
+	}
 }

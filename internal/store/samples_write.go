@@ -1,10 +1,6 @@
 package store
 
 import (
-	"math"
-
-	"github.com/apache/arrow/go/v15/parquet"
-
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
 )
@@ -52,12 +48,12 @@ func (w *SampleWriter) flush() error {
 	if w.buffered == 0 {
 		return nil
 	}
-	err := w.file.rowGroup(func(column int, c *columnWriter) {
+	err := w.file.rowGroup(w.buffered, func(column int, c *columnWriter) {
 		for i := range w.series {
 			if s := &w.series[i]; column < len(schema.Key) {
 				c.cell(schema.Key[column].Field(&s.Key), len(s.Times))
 			} else {
-				writeSampleColumn(c, w.file.fields[column].name, s, w.outliers[i])
+				writeSampleColumn(c, s, w.outliers[i])
 			}
 		}
 	})
@@ -74,32 +70,40 @@ var (
 func spellings[T interface {
 	~uint8
 	String() string
-}](last T) []parquet.ByteArray {
-	var names []parquet.ByteArray
+}](last T) []string {
+	var names []string
 	for v := T(0); v <= last; v++ {
-		names = append(names, parquet.ByteArray(v.String()))
+		names = append(names, v.String())
 	}
 	return names
 }
 
-func writeSampleColumn(c *columnWriter, name string, s *table.Series, outliers []bool) {
-	for i, t := range s.Times {
-		switch name {
-		case "rep":
-			put(c, &c.ints, s.RepAt(i), true, 1)
-		case "time_s":
-			put(c, &c.floats, t, !math.IsNaN(t), 1)
-		case "stat":
-			put(c, &c.texts, statNames[s.StatAt(i)], true, 1)
-		case "n":
-			put(c, &c.ints, s.CountAt(i), s.CountAt(i) > 0, 1)
-		case "start_ns":
-			put(c, &c.ints, s.StartAt(i), s.StartAt(i) != 0, 1)
-		case "status":
-			put(c, &c.texts, statusNames[s.StatusAt(i)], true, 1)
-		case "outlier":
-			put(c, &c.bools, outliers[i], true, 1)
+func writeSampleColumn(c *columnWriter, s *table.Series, outliers []bool) {
+	n := len(s.Times)
+	// each writes a column that is the same throughout, unless the series spells it out.
+	each := func(spelled bool, write func(i, n int)) {
+		if !spelled && n > 0 {
+			write(0, n)
 		}
+		for i := 0; spelled && i < n; i++ {
+			write(i, 1)
+		}
+	}
+	switch c.name {
+	case "rep":
+		each(true, func(i, n int) { c.int(s.RepAt(i), true, n) })
+	case "time_s":
+		each(true, func(i, n int) { c.float(s.Times[i], n) })
+	case "stat":
+		each(s.Stats != nil, func(i, n int) { c.text(statNames[s.StatAt(i)], n) })
+	case "n":
+		each(s.Stats != nil || s.Counts != nil, func(i, n int) { c.int(s.CountAt(i), s.CountAt(i) > 0, n) })
+	case "start_ns":
+		each(s.Starts != nil, func(i, n int) { c.int(s.StartAt(i), s.StartAt(i) != 0, n) })
+	case "status":
+		each(s.Status != nil, func(i, n int) { c.text(statusNames[s.StatusAt(i)], n) })
+	case "outlier":
+		each(true, func(i, _ int) { c.bool(outliers[i]) })
 	}
 }
 

@@ -16,12 +16,11 @@ import (
 // Sorter orders records by key in bounded memory, spilling sorted stretches to
 // one unnamed file under TMPDIR. Equal keys keep the order they were added in.
 type Sorter struct {
-	budget  int
-	count   int64
-	arena   []byte
-	records []record
-	spill   *os.File
-	ends    []int64 // of the stretches in spill
+	budget int
+	count  int64
+	Records
+	spill *os.File
+	ends  []int64 // of the stretches in spill
 }
 
 type record struct{ at, keyLen, valueLen int }
@@ -39,6 +38,37 @@ func (s *Sorter) Close() {
 // Len returns the number of records.
 func (s *Sorter) Len() int64 { return s.count }
 
+// Records are keys and values that wait for a Sorter.
+type Records struct {
+	arena   []byte
+	records []record
+}
+
+// Add copies a record in.
+func (r *Records) Add(key, value []byte) {
+	r.records = append(r.records, record{len(r.arena), len(key), len(value)})
+	r.arena = append(append(r.arena, key...), value...)
+}
+
+// Expect makes room for n records like those so far.
+func (r *Records) Expect(n int) {
+	if have := len(r.records); have > 0 {
+		r.arena, r.records = slices.Grow(r.arena, len(r.arena)/have*n*9/8), slices.Grow(r.records, n)
+	}
+}
+
+// Reset drops the records.
+func (r *Records) Reset() { r.arena, r.records = r.arena[:0], r.records[:0] }
+
+// AddAll copies records in.
+func (s *Sorter) AddAll(more *Records) (err error) {
+	for i := 0; err == nil && i < len(more.records); i++ {
+		r := more.records[i]
+		err = s.Add(more.arena[r.at:][:r.keyLen], more.arena[r.at+r.keyLen:][:r.valueLen])
+	}
+	return err
+}
+
 // Add copies a record in.
 func (s *Sorter) Add(key, value []byte) error {
 	size := len(key) + len(value)
@@ -51,8 +81,7 @@ func (s *Sorter) Add(key, value []byte) error {
 		s.arena = slices.Grow(s.arena, s.budget-len(s.arena)) // in one step, leaving no garbage of like size
 	}
 	s.count++
-	s.records = append(s.records, record{len(s.arena), len(key), len(value)})
-	s.arena = append(append(s.arena, key...), value...)
+	s.Records.Add(key, value)
 	return nil
 }
 

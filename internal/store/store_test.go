@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/pongfit/pongfit/internal/testkit"
 	"github.com/pongfit/pongfit/table"
 )
@@ -43,14 +45,15 @@ func readSamples(path string) (all []table.Series, err error) {
 		return nil, err
 	}
 	defer f.Close()
-	err = f.ReadSamples(true, func(batch []table.Series) error {
+	err = f.ReadSamples(true, func(decode Batch, _ int64) error {
+		batch, err := decode()
 		for _, s := range batch {
 			if len(all) == 0 || all[len(all)-1].Key != s.Key {
 				all = append(all, table.Series{Key: s.Key})
 			}
 			all[len(all)-1].Append(&s)
 		}
-		return nil
+		return err
 	})
 	return all, err
 }
@@ -150,6 +153,19 @@ func FuzzManifest(f *testing.F) {
 		m, err := parseManifest("run.json", data)
 		if err == nil && (m.FormatVersion != FormatVersion || slices.ContainsFunc(m.Parts, func(p Part) bool { return !filepath.IsLocal(p.File) })) {
 			t.Fatalf("accepted %+v", m)
+		}
+	})
+}
+
+func TestRunsSurviveTheirEncoding(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var want runs
+		width := rapid.IntRange(1, 31).Draw(t, "width")
+		for _, n := range rapid.SliceOfN(rapid.SampledFrom([]int32{1, 1, 1, 2, 7, 8, 9, 300}), 1, 700).Draw(t, "lengths") {
+			want.add(rapid.Int32Range(0, 1<<width-1).Draw(t, "value"), n)
+		}
+		if got, err := decodeHybrid(nil, appendHybrid(nil, want, width), width, want.length()); err != nil || !slices.Equal(got, want) {
+			t.Fatal(got, want, err)
 		}
 	})
 }

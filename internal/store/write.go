@@ -1,14 +1,17 @@
 package store
 
 import (
+	"cmp"
+	"encoding/binary"
 	"math"
+	"runtime"
 	"time"
 
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/compress"
-	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/metadata"
 	pqschema "github.com/apache/arrow/go/v15/parquet/schema"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
@@ -66,64 +69,93 @@ func (f field) node() pqschema.Node {
 
 // fileWriter writes one Parquet file, a row group at a time.
 type fileWriter struct {
-	out    *pending
-	file   *file.Writer
-	fields []field
-	column columnWriter
+	out     countedWriter
+	footer  *metadata.FileMetaDataBuilder
+	fields  []field
+	columns []columnWriter
+	groups  int16
 }
+
+type countedWriter struct {
+	*pending
+	written int64
+}
+
+func (w *countedWriter) Write(p []byte) (int, error) {
+	w.written += int64(len(p))
+	return w.pending.Write(p)
+}
+
+func (w *countedWriter) Tell() int64 { return w.written }
 
 func createTable(path, tableName string, origin Origin, fields []field) (*fileWriter, error) {
 	out, err := create(path)
 	if err != nil {
 		return nil, err
 	}
-	props := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCreatedBy(createdBy)}
 	var nodes pqschema.FieldList
 	for _, f := range fields {
 		nodes = append(nodes, f.node())
-		props = append(props, parquet.WithDictionaryFor(f.name, !f.plain))
 	}
-	w := &fileWriter{out: out, fields: fields}
-	err = guard(func() error {
-		meta := metadata.NewKeyValueMetadata()
-		for _, kv := range footer(tableName, origin) {
-			if err := meta.Append(kv[0], kv[1]); err != nil {
-				return err
-			}
-		}
-		root := pqschema.MustGroup(pqschema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1))
-		w.file = file.NewParquetWriter(out, root,
-			file.WithWriterProps(parquet.NewWriterProperties(props...)), file.WithWriteMetadata(meta))
-		return nil
-	})
-	if err != nil {
-		out.discard()
-		return nil, writeError(path, err)
+	meta := metadata.NewKeyValueMetadata()
+	for _, kv := range footer(tableName, origin) {
+		_ = meta.Append(kv[0], kv[1]) // JSON is valid UTF-8
 	}
+	root := pqschema.MustGroup(pqschema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1))
+	props := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCreatedBy(createdBy))
+	w := &fileWriter{out: countedWriter{pending: out}, fields: fields, columns: make([]columnWriter, len(fields))}
+	w.footer = metadata.NewFileMetadataBuilder(pqschema.NewSchema(root), props, meta)
+	_, _ = w.out.Write([]byte(magic)) // the writer's errors stick
 	return w, nil
 }
 
-// rowGroup writes a row group, calling fill for each column's cells in turn.
-func (w *fileWriter) rowGroup(fill func(column int, c *columnWriter)) error {
+// rowGroup writes a row group. It calls fill for each column's cells, for several columns at once.
+func (w *fileWriter) rowGroup(rows int, fill func(column int, c *columnWriter)) error {
+	var pool errgroup.Group
+	pool.SetLimit(runtime.GOMAXPROCS(0))
+	for i := len(w.fields) - 1; i >= 0; i-- { // the slow ones first
+		pool.Go(func() error {
+			c := &w.columns[i]
+			c.reset(w.fields[i])
+			fill(i, c)
+			c.endPage()
+			return nil
+		})
+	}
+	_ = pool.Wait() // none fails
 	return w.check(func() error {
-		group := w.file.AppendRowGroup()
-		for i := range w.fields {
-			chunk, err := group.NextColumn()
-			if err != nil {
+		group, total := w.footer.AppendRowGroup(), int64(0)
+		group.SetNumRows(rows)
+		for i := range w.columns {
+			size, err := w.columns[i].writeTo(&w.out, group.NextColumnChunk())
+			if total += size; err != nil {
 				return err
 			}
-			w.column.chunk = chunk
-			fill(i, &w.column)
-			if w.column.flush(); w.column.err != nil {
-				return w.column.err
-			}
 		}
-		return group.Close()
+		w.groups = min(w.groups, math.MaxInt16-1) + 1 // only encryption needs them to differ
+		return group.Finish(total, w.groups-1)
 	})
 }
 
 func (w *fileWriter) close() error {
-	if err := w.check(w.file.Close); err != nil {
+	err := w.check(func() error {
+		meta, err := w.footer.Finish()
+		if err != nil {
+			return err
+		}
+		// These are optional, and Arrow lists them in the random order of a map.
+		for _, group := range meta.RowGroups {
+			for _, c := range group.Columns {
+				c.MetaData.EncodingStats = nil
+			}
+		}
+		n, err := meta.WriteTo(&w.out, nil)
+		if err == nil {
+			_, err = w.out.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(n)), magic...))
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return w.out.seal()
@@ -131,98 +163,80 @@ func (w *fileWriter) close() error {
 
 // check runs a library call and prefers the file's own error, which sticks, to the library's account of it.
 func (w *fileWriter) check(call func() error) error {
-	err := guard(call)
-	if flushErr := w.out.Flush(); flushErr != nil {
-		err = flushErr
-	}
-	if err != nil {
-		return writeError(w.out.path, err)
+	if err := cmp.Or(guard(call), w.out.Flush()); err != nil {
+		return writeError(w.out.path, cmp.Or(w.out.Flush(), err))
 	}
 	return nil
 }
 
-// columnWriter gathers a column's cells into batches. Its first error sticks.
-type columnWriter struct {
-	chunk  file.ColumnChunkWriter
-	levels []int16 // 1 for a value, 0 for a null
-	texts  []parquet.ByteArray
-	ints   []int64
-	floats []float64
-	bools  []bool
-	err    error
-}
-
-// cell writes one of schema's field pointers n times.
-func (c *columnWriter) cell(field any, n int) {
-	switch v := field.(type) {
-	case *string:
-		put(c, &c.texts, parquet.ByteArray(*v), *v != "", n)
-	case *table.Int:
-		put(c, &c.ints, v.N, v.Known, n)
-	case *int64:
-		put(c, &c.ints, *v, true, n)
-	case *float64:
-		put(c, &c.floats, *v, !math.IsNaN(*v), n)
-	case *time.Time:
-		put(c, &c.ints, v.UnixMicro(), !v.IsZero(), n)
-	}
-}
-
-func put[T any](c *columnWriter, values *[]T, v T, known bool, n int) {
-	for range n {
-		if known {
-			c.levels, *values = append(c.levels, 1), append(*values, v)
-		} else {
-			c.levels = append(c.levels, 0)
-		}
-		if len(c.levels) == 1<<13 {
-			c.flush()
-		}
-	}
-}
-
-func (c *columnWriter) flush() {
-	if c.err == nil && len(c.levels) > 0 {
-		switch w := c.chunk.(type) {
-		case *file.ByteArrayColumnChunkWriter:
-			_, c.err = w.WriteBatch(c.texts, c.levels, nil)
-		case *file.Int64ColumnChunkWriter:
-			_, c.err = w.WriteBatch(c.ints, c.levels, nil)
-		case *file.Float64ColumnChunkWriter:
-			_, c.err = w.WriteBatch(c.floats, c.levels, nil)
-		case *file.BooleanColumnChunkWriter:
-			_, c.err = w.WriteBatch(c.bools, c.levels, nil)
-		}
-	}
-	c.levels, c.texts, c.ints, c.floats, c.bools = c.levels[:0], c.texts[:0], c.ints[:0], c.floats[:0], c.bools[:0]
-}
-
 // WriteRows writes a table of the rows that produce hands to its argument.
 func WriteRows[T any](path, tableName string, origin Origin, columns []schema.Column[T], produce func(func(*T) error) error) error {
-	w, err := createTable(path, tableName, origin, fieldsOf(columns, new(T)))
+	return writeItems(path, tableName, origin, fieldsOf(columns, new(T)), produce, func(*T) int { return 1 }, func(column int, c *columnWriter, rows []T) {
+		for i := range rows {
+			c.cell(columns[column].Field(&rows[i]), 1)
+		}
+	})
+}
+
+// WriteHistograms writes a row for each bin of the histograms that produce hands to its argument. It keeps their bins.
+func WriteHistograms(path string, origin Origin, produce func(func(*table.Histogram) error) error) error {
+	fields := fieldsOf(schema.Histograms, new(schema.BinRow))
+	for i := range fields {
+		fields[i].plain = false // the grid has few edges
+	}
+	return writeItems(path, Histograms, origin, fields, produce, func(h *table.Histogram) int { return len(h.Bins) },
+		func(column int, c *columnWriter, all []table.Histogram) {
+			for i := range all {
+				h := &all[i]
+				if column < len(schema.Key) {
+					c.cell(schema.Key[column].Field(&h.Key), len(h.Bins))
+					continue
+				}
+				for _, b := range h.Bins {
+					switch column - len(schema.Key) {
+					case 0:
+						c.float(b.Lo(), 1)
+					case 1:
+						c.float(b.Hi(), 1)
+					default:
+						c.int(b.N, true, 1)
+					}
+				}
+			}
+		})
+}
+
+// writeItems writes items of some rows each. One row group is encoded while the next is produced.
+func writeItems[T any](path, tableName string, origin Origin, fields []field, produce func(func(*T) error) error,
+	rowsOf func(*T) int, fill func(column int, c *columnWriter, items []T),
+) error {
+	w, err := createTable(path, tableName, origin, fields)
 	if err != nil {
 		return err
 	}
 	defer w.out.discard()
-	var rows []T
+	var items, spare []T
+	var writing errgroup.Group
+	rows := 0
 	flush := func() error {
-		defer func() { rows = rows[:0] }()
-		return w.rowGroup(func(column int, c *columnWriter) {
-			for i := range rows {
-				c.cell(columns[column].Field(&rows[i]), 1)
-			}
-		})
+		if err := writing.Wait(); err != nil || rows == 0 {
+			return err
+		}
+		full, n := items, rows
+		items, spare, rows = spare[:0], items, 0
+		writing.Go(func() error { return w.rowGroup(n, func(column int, c *columnWriter) { fill(column, c, full) }) })
+		return nil
 	}
-	err = produce(func(row *T) error {
-		if rows = append(rows, *row); len(rows) == 1<<15 {
+	err = produce(func(item *T) error {
+		if items, rows = append(items, *item), rows+rowsOf(item); len(items) == 1<<14 {
 			return flush()
 		}
 		return nil
 	})
-	if err == nil && len(rows) > 0 {
+	if err == nil {
 		err = flush()
 	}
-	if err != nil {
+	if err := cmp.Or(writing.Wait(), err); err != nil {
 		return err
 	}
 	return w.close()
