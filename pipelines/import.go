@@ -49,12 +49,11 @@ func (w *work) importInto(run *store.Run) error {
 	if err != nil {
 		return err
 	}
-	err = w.pieces(selection{inputs: w.holding(store.Samples), stage: "importing"}, func(batch []table.Series) (err error) {
-		for i := 0; err == nil && i < len(batch); i++ {
-			err = run.Write(&batch[i])
+	for i, in := range w.holding(store.Samples) {
+		if w.Log.progress("importing", int64(i), int64(len(w.inputs))); err == nil {
+			err = w.readRows(in, run.Write)
 		}
-		return err
-	})
+	}
 	for i := 0; err == nil && i < len(w.inputs); i++ {
 		err = w.keepSource(run, w.inputs[i])
 	}
@@ -128,25 +127,33 @@ func (w *work) importFlags() string {
 	return strings.Join(flags, " ")
 }
 
-// readLog reads the samples in another program's output.
-func (w *work) readLog(in *input, each func([]table.Series) error) error {
-	var b rowBatch
+// readRows reads the samples in another program's output, one at a time.
+func (w *work) readRows(in *input, each func(*table.Series) error) error {
 	var result ingest.Result
 	err := in.reopen(func(file io.ReadSeeker) (err error) {
-		result, err = ingest.Read(in.path, w.runID(in), file, w.Ingest, func(s *table.Series) error {
-			if b.add(s); len(b.all.Times) < batchRows {
-				return nil
-			}
-			return each(b.take())
-		})
+		result, err = ingest.Read(in.path, w.runID(in), file, w.Ingest, each)
 		return err
 	})
-	if err != nil && result.Rows == 0 {
+	if err == nil {
+		w.reportLog(in, result)
+	} else if result.Rows == 0 {
 		return w.withHint(err, len(w.inputs))
-	} else if err != nil {
+	}
+	return err
+}
+
+// readLog reads them in batches.
+func (w *work) readLog(in *input, each func([]table.Series) error) error {
+	var b rowBatch
+	err := w.readRows(in, func(s *table.Series) error {
+		if b.add(s); len(b.all.Times) < batchRows {
+			return nil
+		}
+		return each(b.take())
+	})
+	if err != nil {
 		return err
 	}
-	w.reportLog(in, result)
 	return each(b.take())
 }
 

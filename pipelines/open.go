@@ -205,7 +205,7 @@ func (w *work) openLog(in *input) error {
 		_, err = dry.readForeignModels(&trial)
 		return err
 	}
-	return dry.readLog(&trial, func([]table.Series) error { return nil })
+	return dry.readRows(&trial, func(*table.Series) error { return nil })
 }
 
 func (in *input) openRun() (err error) {

@@ -1,21 +1,27 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
 )
 
 // groupRows is the size at which a row group ends, after the series that reaches it.
+// Groups of short series end sooner, since a reader holds a key for each.
 const groupRows = 1 << 19
 
 // SampleWriter writes a samples table. Each series lies in one piece, in one row group.
 type SampleWriter struct {
 	file     *fileWriter
-	series   []table.Series
-	outliers [][]bool
+	key      table.Key // of the last series
+	cells    []any     // its fields
+	held     int       // rows for which its columns, but for the size, are yet to be written
 	buffered int
 	rows     int64
 }
+
+var sizeColumn = slices.IndexFunc(schema.Key, func(c schema.Column[table.Key]) bool { return c.Name == "size_bytes" })
 
 // CreateSamples starts a samples table, with an outlier column if marked is set.
 // The file appears on Close; call Discard if that is not reached.
@@ -31,35 +37,44 @@ func CreateSamples(path string, origin Origin, marked bool) (*SampleWriter, erro
 	if err != nil {
 		return nil, err
 	}
-	return &SampleWriter{file: file}, nil
+	w := &SampleWriter{file: file}
+	for _, c := range schema.Key {
+		w.cells = append(w.cells, c.Field(&w.key))
+	}
+	return w, nil
 }
 
-// Write adds a series, whose slices it keeps until Close. A marked table takes a flag per sample.
+// Write adds a series. A marked table takes a flag per sample.
 func (w *SampleWriter) Write(s *table.Series, outliers []bool) error {
-	w.series, w.outliers = append(w.series, *s), append(w.outliers, outliers)
-	w.rows += int64(len(s.Times))
-	if w.buffered += len(s.Times); w.buffered >= groupRows || len(w.series) >= 1<<15 {
+	n, columns := len(s.Times), w.file.columns
+	if w.key.SizeBytes = s.SizeBytes; w.key != s.Key {
+		w.endKey()
+		w.key = s.Key
+	}
+	columns[sizeColumn].int(s.SizeBytes.N, s.SizeBytes.Known, n)
+	writeValues(columns[len(schema.Key):], s, outliers)
+	if w.held, w.buffered, w.rows = w.held+n, w.buffered+n, w.rows+int64(n); w.buffered >= groupRows || n < 16 && w.buffered >= groupRows/16 {
 		return w.flush()
 	}
 	return nil
 }
 
+func (w *SampleWriter) endKey() {
+	for i, cell := range w.cells {
+		if i != sizeColumn {
+			w.file.columns[i].cell(cell, w.held)
+		}
+	}
+	w.held = 0
+}
+
 func (w *SampleWriter) flush() error {
-	if w.buffered == 0 {
+	rows := w.buffered
+	if w.buffered = 0; rows == 0 {
 		return nil
 	}
-	err := w.file.rowGroup(w.buffered, func(column int, c *columnWriter) {
-		for i := range w.series {
-			if s := &w.series[i]; column < len(schema.Key) {
-				c.cell(schema.Key[column].Field(&s.Key), len(s.Times))
-			} else {
-				writeSampleColumn(c, s, w.outliers[i])
-			}
-		}
-	})
-	clear(w.series)
-	w.series, w.outliers, w.buffered = w.series[:0], w.outliers[:0], 0
-	return err
+	w.endKey()
+	return w.file.rowGroup(rows, func(int, *columnWriter) {})
 }
 
 var (
@@ -78,32 +93,24 @@ func spellings[T interface {
 	return names
 }
 
-func writeSampleColumn(c *columnWriter, s *table.Series, outliers []bool) {
-	n := len(s.Times)
-	// each writes a column that is the same throughout, unless the series spells it out.
-	each := func(spelled bool, write func(i, n int)) {
-		if !spelled && n > 0 {
-			write(0, n)
-		}
-		for i := 0; spelled && i < n; i++ {
-			write(i, 1)
-		}
+// writeValues writes the columns beside the key, in the order that CreateSamples lists them.
+func writeValues(c []columnWriter, s *table.Series, outliers []bool) {
+	for i, t := range s.Times {
+		c[0].int(s.RepAt(i), true, 1)
+		c[1].float(t, 1)
 	}
-	switch c.name {
-	case "rep":
-		each(true, func(i, n int) { c.int(s.RepAt(i), true, n) })
-	case "time_s":
-		each(true, func(i, n int) { c.float(s.Times[i], n) })
-	case "stat":
-		each(s.Stats != nil, func(i, n int) { c.text(statNames[s.StatAt(i)], n) })
-	case "n":
-		each(s.Stats != nil || s.Counts != nil, func(i, n int) { c.int(s.CountAt(i), s.CountAt(i) > 0, n) })
-	case "start_ns":
-		each(s.Starts != nil, func(i, n int) { c.int(s.StartAt(i), s.StartAt(i) != 0, n) })
-	case "status":
-		each(s.Status != nil, func(i, n int) { c.text(statusNames[s.StatusAt(i)], n) })
-	case "outlier":
-		each(true, func(i, _ int) { c.bool(outliers[i]) })
+	step := 1
+	if s.Stats == nil && s.Counts == nil && s.Starts == nil && s.Status == nil {
+		step = len(s.Times)
+	}
+	for i := 0; i < len(s.Times); i += step {
+		c[2].text(statNames[s.StatAt(i)], step)
+		c[3].int(s.CountAt(i), s.CountAt(i) > 0, step)
+		c[4].int(s.StartAt(i), s.StartAt(i) != 0, step)
+		c[5].text(statusNames[s.StatusAt(i)], step)
+	}
+	for _, is := range outliers {
+		c[6].bool(is)
 	}
 }
 

@@ -105,6 +105,9 @@ func createTable(path, tableName string, origin Origin, fields []field) (*fileWr
 	props := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCreatedBy(createdBy))
 	w := &fileWriter{out: countedWriter{pending: out}, fields: fields, columns: make([]columnWriter, len(fields))}
 	w.footer = metadata.NewFileMetadataBuilder(pqschema.NewSchema(root), props, meta)
+	for i, f := range fields {
+		w.columns[i].reset(f)
+	}
 	_, _ = w.out.Write([]byte(magic)) // the writer's errors stick
 	return w, nil
 }
@@ -116,7 +119,6 @@ func (w *fileWriter) rowGroup(rows int, fill func(column int, c *columnWriter)) 
 	for i := len(w.fields) - 1; i >= 0; i-- { // the slow ones first
 		pool.Go(func() error {
 			c := &w.columns[i]
-			c.reset(w.fields[i])
 			fill(i, c)
 			c.endPage()
 			return nil
@@ -131,6 +133,7 @@ func (w *fileWriter) rowGroup(rows int, fill func(column int, c *columnWriter)) 
 			if total += size; err != nil {
 				return err
 			}
+			w.columns[i].reset(w.fields[i])
 		}
 		w.groups = min(w.groups, math.MaxInt16-1) + 1 // only encryption needs them to differ
 		return group.Finish(total, w.groups-1)
