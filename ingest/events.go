@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
@@ -17,21 +18,22 @@ type event struct {
 }
 
 func parseEvent(cells []string, line string) (e event, _ []string, ok bool) {
-	at := strings.IndexAny(line, ",;\t ")
-	if at < 0 || !strings.HasPrefix(strings.TrimLeft(line, `"`), "MPI_") {
+	at := strings.IndexAny(line, ",;\t")
+	if at < 0 || !strings.HasPrefix(strings.TrimLeft(line, `" `), "MPI_") {
 		return e, cells, false
 	}
 	if cells = splitCells(cells, line, line[at]); filled(cells) != 4 {
 		return e, cells, false
 	}
-	size, isSize := wholeNumber(cells[1])
+	size, isSize := wholeNumber(strings.TrimSuffix(cells[1], ".0"))
 	seconds, isTime := parseFloat(cells[3])
 	return event{call: cells[0], size: size, seconds: seconds}, cells, isSize && isTime && isWord(cells[0]) && isNumber(cells[2])
 }
 
+var eventStart = regexp.MustCompile(`^["\s]*MPI_\w+["\s]*[,;\t]["\s]*\d.*[,;\t].*[,;\t]`)
+
 func startsEvents(line string) bool {
-	_, _, ok := parseEvent(nil, line)
-	return ok && strings.ContainsAny(line, ",;\t")
+	return strings.Contains(line, "MPI_") && eventStart.MatchString(line)
 }
 
 func readEvents(r *reader) error {
@@ -58,7 +60,7 @@ func readEvents(r *reader) error {
 		e, cells, ok = parseEvent(cells, line)
 		_, exponent, _ := strings.Cut(strings.ToLower(line[max(len(line)-5, 0):]), "e")
 		if e.line = r.Line(); !ok || hasEnd && !r.Ended() && len(exponent) < 3 {
-			if r.aside(line); strings.HasPrefix(strings.TrimLeft(line, `"`), "MPI_") {
+			if r.aside(line); strings.Contains(line, "MPI_") || strings.Count(line, ",") == 3 {
 				r.skip("%q is not a whole row", text.Excerpt(line))
 			}
 			continue

@@ -9,10 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pongfit/pongfit/ingest"
 	"github.com/pongfit/pongfit/internal/store"
-	"github.com/pongfit/pongfit/internal/units"
-	"github.com/pongfit/pongfit/table"
 )
 
 // Import reads the job's inputs, which are other programs' output, into a run
@@ -49,11 +46,15 @@ func (w *work) importInto(run *store.Run) error {
 	if err != nil {
 		return err
 	}
-	for i, in := range w.holding(store.Samples) {
-		if w.Log.progress("importing", int64(i), int64(len(w.inputs))); err == nil {
-			err = w.readRows(in, run.Write)
+	// One core reads while another writes.
+	err = inOrder(1, func(yield func(*logRows) error) (err error) {
+		for i, in := range w.holding(store.Samples) {
+			if w.Log.progress("importing", int64(i), int64(len(w.inputs))); err == nil {
+				err = w.readLog(in, yield)
+			}
 		}
-	}
+		return err
+	}, func(b *logRows) *logRows { return b }, func(b *logRows) error { return b.each(run.Write) })
 	for i := 0; err == nil && i < len(w.inputs); i++ {
 		err = w.keepSource(run, w.inputs[i])
 	}
@@ -125,84 +126,4 @@ func (w *work) importFlags() string {
 		flags = append(flags, "--round-trip")
 	}
 	return strings.Join(flags, " ")
-}
-
-// readRows reads the samples in another program's output, one at a time.
-func (w *work) readRows(in *input, each func(*table.Series) error) error {
-	var result ingest.Result
-	err := in.reopen(func(file io.ReadSeeker) (err error) {
-		result, err = ingest.Read(in.path, w.runID(in), file, w.Ingest, each)
-		return err
-	})
-	if err == nil {
-		w.reportLog(in, result)
-	} else if result.Rows == 0 {
-		return w.withHint(err, len(w.inputs))
-	}
-	return err
-}
-
-// readLog reads them in batches.
-func (w *work) readLog(in *input, each func([]table.Series) error) error {
-	var b rowBatch
-	err := w.readRows(in, func(s *table.Series) error {
-		if b.add(s); len(b.all.Times) < batchRows {
-			return nil
-		}
-		return each(b.take())
-	})
-	if err != nil {
-		return err
-	}
-	return each(b.take())
-}
-
-const batchRows = 1 << 10
-
-// rowBatch gathers single rows into series that share a few arrays.
-type rowBatch struct {
-	series []table.Series
-	all    table.Series
-	ends   []int
-}
-
-func (b *rowBatch) add(row *table.Series) {
-	if n := len(b.series); n == 0 || b.series[n-1].SizeBytes != row.SizeBytes || b.series[n-1].Key != row.Key {
-		b.series, b.ends = append(b.series, table.Series{Key: row.Key}), append(b.ends, 0)
-	}
-	a := &b.all
-	a.Times, a.Status, a.Stats = append(a.Times, row.Times[0]), append(a.Status, row.Status[0]), append(a.Stats, row.Stats[0])
-	a.Reps, a.Counts, b.ends[len(b.ends)-1] = append(a.Reps, row.Reps[0]), append(a.Counts, row.Counts[0]), len(a.Times)
-}
-
-func (b *rowBatch) take() []table.Series {
-	series, a, lo := b.series, b.all, 0
-	for i, hi := range b.ends {
-		s := &series[i]
-		s.Times, s.Status, s.Stats, s.Reps, s.Counts, lo = a.Times[lo:hi:hi], a.Status[lo:hi:hi], a.Stats[lo:hi:hi], a.Reps[lo:hi:hi], a.Counts[lo:hi:hi], hi
-	}
-	n := len(a.Times)
-	b.series, b.ends = make([]table.Series, 0, len(series)), b.ends[:0]
-	b.all = table.Series{Times: make([]float64, 0, n), Status: make([]table.Status, 0, n), Stats: make([]table.Stat, 0, n), Reps: make([]int64, 0, n), Counts: make([]int64, 0, n)}
-	return series
-}
-
-// reportLog says how a file was read, the first time.
-func (w *work) reportLog(in *input, r ingest.Result) {
-	if in.result != nil {
-		return
-	}
-	in.result = &r
-	for _, rule := range r.Rules {
-		w.Log.say(Info, "%s: %s", in.path, rule)
-	}
-	for _, text := range r.Warnings {
-		w.Log.say(Warning, "%s", text)
-	}
-	for _, text := range r.Skipped {
-		w.Log.say(Partial, "%s", text)
-	}
-	if r.NSkipped > 0 {
-		w.Log.say(Partial, "%s: %s read, %d skipped", in.path, units.Count(r.Rows, "row"), r.NSkipped)
-	}
 }

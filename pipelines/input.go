@@ -11,7 +11,6 @@ import (
 	"github.com/pongfit/pongfit/ingest"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
-	"github.com/pongfit/pongfit/table"
 )
 
 // input is one of a job's inputs.
@@ -110,7 +109,7 @@ func (w *work) checkOutputs(a, b string) error {
 // readSamples hands the input's samples to each.
 func (w *work) readSamples(in *input, whole bool, each func(b store.Batch, rows int64) error) error {
 	if in.isLog {
-		return w.readLog(in, func(series []table.Series) error { return each(store.Ready(series), 0) })
+		return w.readLog(in, func(b *logRows) error { return each(b.series, 0) })
 	}
 	parts := []store.Part{{Rows: in.rows}}
 	if in.manifest != nil {

@@ -18,7 +18,6 @@ import (
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
-	"github.com/pongfit/pongfit/table"
 )
 
 // open looks at the inputs. Close the work after use.
@@ -205,7 +204,7 @@ func (w *work) openLog(in *input) error {
 		_, err = dry.readForeignModels(&trial)
 		return err
 	}
-	return dry.readRows(&trial, func(*table.Series) error { return nil })
+	return dry.readLog(&trial, func(*logRows) error { return nil })
 }
 
 func (in *input) openRun() (err error) {
