@@ -12,6 +12,7 @@ import (
 	"text/template"
 
 	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -26,6 +27,8 @@ type Source interface {
 	Samples(of func(*table.Key) bool, each func(*table.Series)) error
 	// Histograms calls each with every histogram, or says why there are none.
 	Histograms(each func(*table.Histogram)) error
+	// Verdicts judges each cluster's last night.
+	Verdicts() ([]*health.Verdict, error)
 	// Origin describes the inputs and options, a line each.
 	Origin() []string
 }
@@ -80,6 +83,7 @@ func Formats() []Format {
 		{"plogp-table", "PLogP models as CPM's text table", false, []string{"pair", "digits"}, emitPLogPTable},
 		{"loggopsim", "one pair's LogGP model as LogGOPSim's flags", false, []string{"pair"}, emitLogGOPSim},
 		{"dot", "the cluster's hierarchy for Graphviz", false, nil, emitDot},
+		{"prometheus", "each node's health, for the node exporter's text-file collector", false, nil, emitPrometheus},
 	}
 }
 

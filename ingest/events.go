@@ -60,7 +60,7 @@ func readEvents(r *reader) error {
 		e, cells, ok = parseEvent(cells, line)
 		_, exponent, _ := strings.Cut(strings.ToLower(line[max(len(line)-5, 0):]), "e")
 		if e.line = r.Line(); !ok || hasEnd && !r.Ended() && len(exponent) < 3 {
-			if r.aside(line); strings.Contains(line, "MPI_") || strings.Count(line, ",") == 3 {
+			if r.aside(line); strings.Contains(line, "MPI_") || strings.Count(line, ",") == 3 && strings.Trim(line, `, "`) != "" {
 				r.skip("%q is not a whole row", text.Excerpt(line))
 			}
 			continue

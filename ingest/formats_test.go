@@ -27,6 +27,7 @@ var samples = []struct{ format, content, want string }{
 	{"netpipe", "    1024 781.250000   0.00001000\n    2048 781.250000   0.00002000\n", "pingpong 1024:10 2048:20"},
 	{"netpipe", "  1000   0.800   0.700   0.900   10.00\n  2000   0.800   0.700   0.900   20.00\n", "pingpong 1000:10 2000:20"},
 	{"netpipe", "Now starting the main loop\n  0:    1 bytes  500 times -->  3.81 Mbps in  2.00 usec\n  1:    2 bytes  500 times -->  6.10 Mbps in  2.50 usec\n", "pingpong 1:2 2:2.5"},
+	{"netpipe", "  1: \x1b[32m  1  B\x1b[0m  200 times -->  30.866 Mbps  in  259.186 nsecs\n  2:  2.048 KB  200 times -->  9.364 Gbps  in  1.750 usecs\n", "pingpong 1:0.259186 2048:1.75"},
 	{"skampi", "# begin result \"Pingpong_Send_Recv\"\ncount= 2  8  10.0  0.1  16  10.0  9.0\ncount= 4  16  12.0  0.1  16  12.0  9.0\n# end result\n", "pingpong 8:5 16:6"},
 	{"reprompi", "#@datatype_size_bytes=4\n#@nprocs=4\n test nrep count runtime_sec\n MPI_Bcast 0 2 0.000003\n MPI_Bcast 1 2 0.000004\n", "bcast 8:3 8:4"},
 	{"netgauge", "# size n PRTT(1,0,s) PRTT(n,0,s) PRTT(n,d,s) L o_s o_r g G lsqu\n1 11 4.0 14.0 49.0 2 0.5 0.25 1 0 0\n", "pingpong 1:2 1:1 1:0.25 1:0.5"},

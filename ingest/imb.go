@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ type imbBlock struct {
 
 func readIMB(r *reader) error {
 	m := imbTitle.FindStringSubmatch(r.line())
-	b, g := &imbBlock{name: snake(m[2]), multi: m[1] != ""}, &grid{start: r.Line()}
+	b, g := &imbBlock{name: cmp.Or(snake(m[2]), "unknown"), multi: m[1] != ""}, &grid{start: r.Line()}
 	closed, lastRow := false, 0
 	for line, ok := r.next(); ok; line, ok = r.next() {
 		switch words := strings.Fields(line); {

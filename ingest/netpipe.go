@@ -89,7 +89,8 @@ func asideNetPIPE(r *reader, line string) {
 var netpipeLine = regexp.MustCompile(`^(\d+):\s+([\d.]+)\s+(bytes|[KMG]?B)\s+(\d+)\s+times\s+-->\s+[\d.]+\s+[KMGT]?bps\s+in\s+([\d.]+)\s+(usec|[num]?secs)\b`)
 
 func startsNetPIPEConsole(line string) bool {
-	return strings.HasPrefix(line, "0:") && strings.Contains(line, "-->") && strings.Contains(line, "times")
+	// Version 3 counts its rows from 0, and version 5 from 1.
+	return (strings.HasPrefix(line, "0:") || strings.HasPrefix(line, "1:") && !strings.Contains(line, "bytes")) && strings.Contains(line, "-->") && strings.Contains(line, "times")
 }
 
 func readNetPIPEConsole(r *reader) error {

@@ -81,7 +81,7 @@ func isWord(cell string) bool {
 
 // beginReproMPI returns a call's key. Of its ping-pongs only Send_Recv goes there and back; in the others both sides send at once.
 func beginReproMPI(r *reader, call string) table.Key {
-	op := strings.TrimPrefix(strings.TrimPrefix(snake(call), "mpi_"), "pingpong_")
+	op := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(snake(call), "mpi_"), "pingpong_"), "unknown")
 	if op == "send_recv" {
 		r.rule("ReproMPI " + call + ": whole round trips in seconds, halved")
 		return r.begin(table.OpPingPong, table.MetricHalfRTT, "", true)

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -30,7 +31,7 @@ func readSKaMPI(r *reader) error {
 		key, perSecond = r.begin(table.OpPingPong, table.MetricHalfRTT, strings.TrimPrefix(strings.TrimPrefix(calls, "_"), "send_recv"), true), 2e6
 		r.rule("SKaMPI " + name + ": whole round trips in µs, halved")
 	} else {
-		key = r.begin(name, table.MetricRankMax, "", false)
+		key = r.begin(cmp.Or(name, "unknown"), table.MetricRankMax, "", false)
 		r.rule("SKaMPI " + name + ": the slowest rank's µs, taken as they are")
 	}
 	for line, ok := r.next(); ok; line, ok = r.next() {

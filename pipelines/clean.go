@@ -60,7 +60,7 @@ func (j *Job) EachSummary(each func(*table.Summary) error) error {
 
 // pairFilter keeps the job's pair, operation and sizes. Afterwards, missing explains why nothing was kept, if that is so.
 func (w *work) pairFilter() (keep func(*table.Key) bool, missing func() error) {
-	if w.Pair == "" && w.Op == "" && w.Sizes == nil {
+	if !w.selects() {
 		return nil, func() error { return nil }
 	}
 	var others []table.Key
@@ -101,10 +101,10 @@ func impossibleTimes(s *table.Series) []string {
 		s.Label(), units.Size(s.SizeBytes.N), n, units.Count(len(s.Times), "time"))}
 }
 
-func readSummaries(path string, keep func(*table.Key) bool, each func(*table.Summary) error) error {
+func readSummaries(path string, columns []schema.Column[table.Summary], keep func(*table.Key) bool, each func(*table.Summary) error) error {
 	return withFile(path, func(f *store.File) error {
 		var s table.Summary
-		return store.ReadRows(f, schema.Summaries, []string{"op", "metric", "size_bytes", "n", "time_s"}, &s, func() error {
+		return store.ReadRows(f, columns, []string{"op", "metric", "size_bytes", "n", "time_s"}, &s, func() error {
 			if keep != nil && !keep(&s.Key) {
 				return nil
 			}
@@ -115,6 +115,14 @@ func readSummaries(path string, keep func(*table.Key) bool, each func(*table.Sum
 
 // eachSummary calls each with the summaries in table order.
 func (w *work) eachSummary(each func(*table.Summary) error) error {
+	return w.eachSummaryOf(schema.Summaries, each)
+}
+
+// eachSummaryOf may leave the other columns unread.
+func (w *work) eachSummaryOf(columns []schema.Column[table.Summary], each func(*table.Summary) error) error {
+	if in := w.alone(store.Summaries); in != nil && w.summaries == nil {
+		return readSummaries(in.path, columns, nil, each)
+	}
 	if err := w.summarise(); err != nil {
 		return err
 	}
@@ -132,6 +140,16 @@ func (w *work) eachSummary(each func(*table.Summary) error) error {
 	})
 }
 
+// alone returns the input that has all there is of a table, if it can be streamed as it is.
+func (w *work) alone(name string) *input {
+	if all := w.holding(store.Samples, name); len(all) == 1 && all[0].table == name && all[0].sorted && !w.selects() && w.Steps == nil {
+		return all[0]
+	}
+	return nil
+}
+
+func (w *work) selects() bool { return w.Pair != "" || w.Op != "" || w.Sizes != nil }
+
 // markOutliers writes every sample with its verdict. It follows summarise, which has found out how the series lie.
 func (w *work) markOutliers(path string) error {
 	out, err := store.CreateSamples(path, w.origin(store.Samples), true)
@@ -144,6 +162,9 @@ func (w *work) markOutliers(path string) error {
 	err = mapSeries(w, sel, func(batch []table.Series) []table.Series { return batch }, func(batch []table.Series) error {
 		for i := range batch {
 			s := &batch[i]
+			if !w.prepare(s) {
+				continue
+			}
 			summary, outliers := transform.Summarise(s, w.Rule), make([]bool, len(s.Times))
 			for k, t := range s.Times {
 				outliers[k] = s.Valid(k) && summary.IsOutlier(t)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect"
@@ -81,7 +82,21 @@ func (s *runSink) Progress(r collect.Report) error {
 }
 
 // Synth writes a run folder of an invented cluster's samples, with the truth behind them in its run.json.
+// Several nights go into dir/NIGHT/synth.
 func Synth(c *synth.Cluster, dir string, log Log) error {
+	nights := c.Nights()
+	if len(nights) == 1 {
+		return synthNight(c, dir, log)
+	}
+	for _, night := range nights {
+		if err := synthNight(night, filepath.Join(dir, night.Options.Night, "synth"), log); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func synthNight(c *synth.Cluster, dir string, log Log) error {
 	truth, err := json.Marshal(c)
 	if err != nil {
 		return fmt.Errorf("describing the cluster: %w", err)
@@ -103,6 +118,7 @@ func Synth(c *synth.Cluster, dir string, log Log) error {
 	if err != nil {
 		return err
 	}
-	run.Status, run.Coverage = store.Complete, &store.Coverage{Unit: "pair", Planned: c.Pairs(), Measured: c.Pairs()}
+	pairs := int(done) / len(c.Options.Sizes)
+	run.Status, run.Coverage = store.Complete, &store.Coverage{Unit: "pair", Planned: pairs, Measured: pairs}
 	return run.Publish()
 }

@@ -65,6 +65,17 @@ func (d *digested) addHistogram(h *table.Histogram) {
 	}
 }
 
+// prepare runs the cleaning steps on a series, and reports whether they keep it.
+func (w *work) prepare(s *table.Series) bool {
+	for _, step := range w.Steps {
+		if !step.Keeps(&s.Key) {
+			return false
+		}
+		step.Apply(s)
+	}
+	return true
+}
+
 func (w *work) digestBatch(batch []table.Series, summaries, histograms bool) *digested {
 	d := &digested{codec: newSummaryCodec()}
 	for i := range batch {
@@ -80,7 +91,7 @@ func (w *work) digestBatch(batch []table.Series, summaries, histograms bool) *di
 				d.averaged = append(d.averaged, fmt.Sprintf("%s at %d bytes holds means or other figures over many repetitions", s.Label(), s.SizeBytes.N))
 			}
 		}
-		if !summaries {
+		if !summaries || !w.prepare(s) {
 			continue
 		}
 		if sum := transform.Summarise(s, w.Rule); sum.N+sum.NInvalid > 0 {
@@ -93,6 +104,9 @@ func (w *work) digestBatch(batch []table.Series, summaries, histograms bool) *di
 }
 
 func (w *work) digest(summaries, histograms bool) error {
+	if stored := w.holding(store.Summaries); summaries && w.Steps != nil && len(stored) > 0 {
+		return fmt.Errorf("%s is cleaned already, and --step works on samples; name the run it was made from", stored[0].path)
+	}
 	sorters := [2]*store.Sorter{store.NewSorter(sortBudget), store.NewSorter(sortBudget / 2)}
 	var impossible, averages tally
 	var valid int64
@@ -107,7 +121,7 @@ func (w *work) digest(summaries, histograms bool) error {
 		return cmp.Or(sorters[0].AddAll(&d.summaries), sorters[1].AddAll(&d.histograms))
 	}
 	keep, missing := w.pairFilter()
-	err := mapSeries(w, selection{inputs: w.holding(store.Samples), keep: keep, stage: "reading samples"},
+	err := mapSeries(w, selection{inputs: w.holding(store.Samples), keep: keep, whole: summaries && w.Steps != nil, stage: "reading samples"},
 		func(batch []table.Series) *digested { return w.digestBatch(batch, summaries, histograms) }, take)
 	for _, in := range w.inputs {
 		if err == nil && (summaries && in.table == store.Summaries || histograms && in.table == store.Histograms) {
@@ -119,7 +133,7 @@ func (w *work) digest(summaries, histograms bool) error {
 	}
 	if err == nil && summaries && valid == 0 {
 		impossible.report(w.Log, Partial)
-		err = fmt.Errorf("%s has no valid sample: a time must be a positive number with the status ok; check the measurements", w.inputs[0].path)
+		err = fmt.Errorf("%s has no valid sample: a time must be a positive number with the status ok; check the measurements and any cleaning steps", w.inputs[0].path)
 	}
 	if err != nil {
 		sorters[0].Close()
@@ -152,7 +166,7 @@ func digestStored(in *input, keep func(*table.Key) bool, take func(*digested) er
 	if in.table == store.Histograms {
 		return readHistograms(in.path, keep, func(h *table.Histogram) error { return add(&h.Key, func() { d.addHistogram(h) }) })
 	}
-	return readSummaries(in.path, keep, func(s *table.Summary) error { return add(&s.Key, func() { d.addSummary(s) }) })
+	return readSummaries(in.path, schema.Summaries, keep, func(s *table.Summary) error { return add(&s.Key, func() { d.addSummary(s) }) })
 }
 
 // summaryCodec packs a summary for scratch space: a word for each column beside the key.

@@ -13,6 +13,7 @@ import (
 	"github.com/pongfit/pongfit/emit"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -131,6 +132,8 @@ func (s source) Samples(of func(*table.Key) bool, each func(*table.Series)) erro
 		return nil
 	})
 }
+
+func (s source) Verdicts() ([]*health.Verdict, error) { return s.w.verdicts() }
 
 func (s source) Origin() []string {
 	origin := s.w.origin(store.Models)

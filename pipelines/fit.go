@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -100,8 +101,13 @@ func describeModel(m *table.Model) string {
 }
 
 func (w *work) fitModels(names []string, each func(*table.Model) error) error {
-	if err := w.summarise(); err != nil {
+	var total int64
+	if in := w.alone(store.Summaries); in != nil {
+		total = in.rows
+	} else if err := w.summarise(); err != nil {
 		return err
+	} else {
+		total = w.summaries.Len()
 	}
 	type result struct {
 		models []table.Model
@@ -111,19 +117,52 @@ func (w *work) fitModels(names []string, each func(*table.Model) error) error {
 	var done int64
 	options := w.fitOptions()
 	return inOrder(w.workers(), w.eachSubjects, func(subjects [][]table.Summary) (r result) {
-		for _, subject := range subjects {
+		for _, subject := range fastestAttempts(subjects) {
 			fitted, err := models.Fit(names, subject, options)
 			r.models, r.read, r.err = append(r.models, fitted...), r.read+int64(len(subject)), cmp.Or(r.err, err)
 		}
 		return r
 	}, func(r result) error {
 		done += r.read
-		w.Log.progress("fitting", done, w.summaries.Len())
+		w.Log.progress("fitting", done, total)
 		for i := 0; r.err == nil && i < len(r.models); i++ {
 			r.err = each(&r.models[i])
 		}
 		return r.err
 	})
+}
+
+// fastestAttempts keeps, of a pair and its retests, the one that was least disturbed.
+func fastestAttempts(subjects [][]table.Summary) (kept [][]table.Summary) {
+	for _, subject := range subjects {
+		if n := len(kept); n > 0 && subject[0].Attempt.N > 0 {
+			first, again := schema.Subject(&kept[n-1][0].Key), schema.Subject(&subject[0].Key)
+			if again.Attempt = first.Attempt; again == first {
+				if isFaster(subject, kept[n-1]) {
+					kept[n-1] = subject
+				}
+				continue
+			}
+		}
+		kept = append(kept, subject)
+	}
+	return kept
+}
+
+// isFaster reports whether a has every ping-pong size that b has, and takes less time at most of them.
+func isFaster(a, b []table.Summary) bool {
+	votes := 0
+	for i := range b {
+		if b[i].Op != table.OpPingPong {
+			continue
+		}
+		at := slices.IndexFunc(a, func(s table.Summary) bool { return s.Op == table.OpPingPong && s.SizeBytes == b[i].SizeBytes })
+		if at < 0 {
+			return false
+		}
+		votes += cmp.Compare(b[i].Time, a[at].Time)
+	}
+	return votes > 0
 }
 
 // eachSubjects hands on the summaries of a few subjects at a time, each subject's in a slice of its own.
@@ -139,7 +178,7 @@ func (w *work) eachSubjects(each func([][]table.Summary) error) error {
 			if batch != nil {
 				guess = len(batch[len(batch)-1])
 			}
-			if size >= 1<<10 {
+			if size >= 1<<10 && next.Attempt.N == 0 {
 				if err := each(batch); err != nil {
 					return err
 				}

@@ -164,8 +164,8 @@ func (c *classifier) finish(supplied *topology.Tree, log Log) (*hierarchy, error
 	return &c.hierarchy, nil
 }
 
-// infer tries the three times of each pair, since a level may show in latency or in bandwidth alone, and keeps the deepest tree.
-func (c *classifier) infer(hosts []string, times []pairTimes) (best *topology.Tree) {
+// infer finds the tree, if at least half of the pairs were measured.
+func (c *classifier) infer(hosts []string, times []pairTimes) *topology.Tree {
 	n := len(hosts)
 	if 4*len(times) < n*(n-1) {
 		return nil
@@ -174,16 +174,9 @@ func (c *classifier) infer(hosts []string, times []pairTimes) (best *topology.Tr
 	for i, host := range hosts {
 		place[c.hosts[host]] = i
 	}
-	strongest := 0.0
-	for which := range 3 {
-		d := topology.NewMatrix(n)
+	return topology.Deepest(hosts, 3, func(which int, d *topology.Matrix) {
 		for _, p := range times {
 			d.Set(place[p.ends[0]], place[p.ends[1]], float64(p.logs[which]))
 		}
-		t, strength := topology.Infer(hosts, d)
-		if best == nil || cmp.Or(len(t.Levels)-len(best.Levels), cmp.Compare(strength, strongest)) > 0 {
-			best, strongest = t, strength
-		}
-	}
-	return best
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
@@ -57,6 +58,14 @@ var errNoDistribution = errors.New("a distribution takes single times, such as c
 
 // eachHistogram calls each with the histograms in table order.
 func (w *work) eachHistogram(each func(*table.Histogram) error) error {
+	if in := w.alone(store.Histograms); in != nil && w.histograms == nil {
+		return readHistograms(in.path, nil, func(h *table.Histogram) error {
+			if len(h.Bins) == 0 {
+				return nil
+			}
+			return each(&table.Histogram{Key: h.Key, Bins: slices.Clone(h.Bins)})
+		})
+	}
 	if err := w.count(); err != nil {
 		return err
 	}
@@ -111,7 +120,7 @@ func readHistograms(path string, keep func(*table.Key) bool, each func(*table.Hi
 			if !(math.Abs(row.Hi/bin.Hi()-1) < 1e-6) || row.N < 0 {
 				return fmt.Errorf("%s: a bin of %d that ends at %v s is not on pongfit's grid; make the histograms again", path, row.N, row.Hi)
 			}
-			if row.Key != h.Key {
+			if n := len(h.Bins); row.Key != h.Key || n > 0 && bin.Index <= h.Bins[n-1].Index {
 				if err := each(&h); err != nil {
 					return err
 				}

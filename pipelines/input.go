@@ -23,6 +23,8 @@ type input struct {
 	origin   store.Origin    // of a Parquet file
 	manifest *store.Manifest // of a run
 	isLog    bool
+	sorted   bool           // a table as pongfit wrote it
+	optional bool           // one of a results folder's tables, which a verb takes if it can
 	onClock  bool           // a run of times on the global clock, whose point is their distributions
 	spool    *os.File       // of a pipe
 	hostList []byte         // beside a file of foreign models
@@ -71,6 +73,9 @@ func (w *work) holding(tables ...string) []*input {
 
 // requireOnly fails if an input holds a table from which verb cannot work.
 func (w *work) requireOnly(verb string, tables ...string) error {
+	if len(w.holding(tables...)) > 0 {
+		w.inputs = slices.DeleteFunc(w.inputs, func(in *input) bool { return in.optional && !slices.Contains(tables, in.table) })
+	}
 	for _, in := range w.inputs {
 		if !slices.Contains(tables, in.table) {
 			return fmt.Errorf("%s holds %s, and %s needs %s; name the run or file it was made from", in.path, in.table, verb, strings.Join(tables, " or "))
@@ -158,8 +163,13 @@ func (w *work) origin(tableName string) store.Origin {
 			o.Options["import"] = w.importFlags()
 		}
 	}
+	if tableName == store.Summaries || tableName == store.Findings {
+		o.Runs = w.runs()
+	}
 	if len(w.holding(store.Samples)) > 0 && tableName != store.Histograms {
-		o.Options["rule"] = w.Rule.String()
+		if o.Options["rule"] = w.Rule.String(); w.Steps != nil {
+			o.Options["steps"] = strings.Trim(fmt.Sprint(w.Steps), "[]")
+		}
 	}
 	if w.Pair != "" {
 		o.Options["pair"] = w.Pair

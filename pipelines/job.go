@@ -15,6 +15,7 @@ import (
 	"github.com/pongfit/pongfit/ingest"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/transform"
 )
 
@@ -27,11 +28,17 @@ type Job struct {
 	Sizes  []int64  // only these sizes
 
 	Ingest ingest.Options
+	Steps  []transform.Step // applied in order, before the Rule. Histograms are made without them.
 	Rule   transform.Rule
 	Models []string
 	Fit    models.Options
 	// Topology is Slurm's topology.conf or a topology table, in place of the hierarchy that the pairs show.
 	Topology string
+
+	// History is a folder of earlier nights, of which check compares the last Nights (14).
+	History string
+	Nights  int
+	Health  health.Options
 
 	// KeepGoing passes over an input that cannot be read, instead of failing.
 	KeepGoing bool

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/ingest"
-	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
 )
@@ -26,7 +24,7 @@ func (j *Job) open() (*work, error) {
 		return nil, errors.New("no input; name a run folder, a Parquet file or a benchmark's output")
 	}
 	w := &work{Job: j}
-	paths, err := j.expand()
+	paths, optional, err := j.expand()
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +47,7 @@ func (j *Job) open() (*work, error) {
 			j.Log.say(Warning, "%s holds the same data as %s, which is read once", path, other)
 			continue
 		}
-		seen[identity] = path
+		seen[identity], in.optional = path, optional[path]
 		if m := in.manifest; m != nil && m.Status != store.Complete {
 			j.Log.say(Partial, "%s is %s", path, describeStatus(m))
 		}
@@ -85,41 +83,6 @@ func (w *work) checkParts() error {
 	return nil
 }
 
-// expand replaces each folder that is no run by the runs and files below it, in natural order, but for hidden ones.
-func (j *Job) expand() (paths []string, err error) {
-	for _, input := range j.Inputs {
-		if info, err := os.Stat(input); input == "-" || err != nil || !info.IsDir() || store.IsRun(input) {
-			paths = append(paths, input)
-			continue
-		}
-		var found []string
-		err := fs.WalkDir(os.DirFS(input), ".", func(name string, d fs.DirEntry, err error) error {
-			path := filepath.Join(input, name)
-			if err != nil {
-				return store.ReadError(path, err)
-			}
-			target, err := os.Stat(path)
-			_, listed := os.Stat(strings.TrimSuffix(path, hostListOf("")))
-			hidden, isRun := name != "." && d.Name()[0] == '.' || j.output != nil && err == nil && os.SameFile(target, j.output), d.IsDir() && store.IsRun(path)
-			if !hidden && (isRun || err != nil || target.Mode().IsRegular() && (!strings.HasSuffix(path, hostListOf("")) || listed != nil)) {
-				found = append(found, path)
-			}
-			if d.IsDir() && (hidden || isRun) {
-				return fs.SkipDir
-			}
-			return nil
-		})
-		if err == nil && found == nil {
-			err = fmt.Errorf("%s is a folder with no file and no run in it; check the path", input)
-		}
-		if slices.SortFunc(found, schema.CompareNames); err != nil {
-			return nil, err
-		}
-		paths = append(paths, found...)
-	}
-	return paths, nil
-}
-
 func (w *work) openInput(path string) (in *input, err error) {
 	in = &input{path: path, table: store.Samples, id: store.InputID{Name: filepath.Base(path)}}
 	if path == "-" {
@@ -149,7 +112,7 @@ func (w *work) openInput(path string) (in *input, err error) {
 		return nil, err
 	}
 	return in, withFile(path, func(f *store.File) error {
-		if in.table, in.rows, in.origin = f.Table, f.Rows, f.Origin; in.rows == 0 {
+		if in.table, in.rows, in.origin, in.sorted = f.Table, f.Rows, f.Origin, f.Ours; in.rows == 0 && in.table != store.Findings {
 			return fmt.Errorf("%s has no rows; check the step that made it", path)
 		}
 		return nil

@@ -1,9 +1,7 @@
 package table
 
 import (
-	"cmp"
 	"math"
-	"slices"
 )
 
 // BinsPerDoubling sets the one grid that all histograms are on, so that any two add up. It starts at 1 ns, and bin 0 takes all below.
@@ -75,16 +73,19 @@ func (h *Histogram) N() (n int64) {
 
 // Add adds another histogram's counts to h.
 func (h *Histogram) Add(other *Histogram) {
-	all := slices.Concat(h.Bins, other.Bins)
-	slices.SortFunc(all, func(a, b Bin) int { return cmp.Compare(a.Index, b.Index) })
-	h.Bins = all[:0]
-	for _, b := range all {
-		if n := len(h.Bins); n > 0 && h.Bins[n-1].Index == b.Index {
-			h.Bins[n-1].N += b.N
-		} else {
-			h.Bins = append(h.Bins, b)
+	sum := make([]Bin, 0, len(h.Bins)+len(other.Bins))
+	a, b := h.Bins, other.Bins
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].Index < b[0].Index:
+			sum, a = append(sum, a[0]), a[1:]
+		case a[0].Index > b[0].Index:
+			sum, b = append(sum, b[0]), b[1:]
+		default:
+			sum, a, b = append(sum, Bin{a[0].Index, a[0].N + b[0].N}), a[1:], b[1:]
 		}
 	}
+	h.Bins = append(append(sum, a...), b...)
 }
 
 // Quantile interpolates between order statistics as a summary does, with each bin's samples spread evenly over it. It is NaN without samples.

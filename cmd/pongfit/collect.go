@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -100,6 +103,13 @@ every two ranks are. Every repetition is kept, as half a round trip.`,
 	}, func(f *pflag.FlagSet, o *collect.Options) func() {
 		finish := addRefinedSizes(f, o, "0:4MiB", "find protocol switches to the byte")
 		addRepFlags(f, o, "1000", "250ms")
+		f.Func("retests", "at the end, measure up to `N` of the slowest pairs again, alone (default 4 to 32, by the number of nodes)", func(s string) error {
+			n, err := strconv.ParseUint(s, 10, 31)
+			if o.Retests = cmp.Or(int(n), -1); err != nil {
+				return errors.New("it must be a whole number from 0")
+			}
+			return nil
+		})
 		addScheduleFlags(f, o)
 		return finish
 	})

@@ -42,7 +42,7 @@ func (a *app) emitFormatCommand(format emit.Format) *cobra.Command {
 	for _, name := range format.Takes {
 		cmd.Flags().AddFlag(f.Lookup(name))
 	}
-	a.withJob(cmd, fitting, func(job *pipelines.Job) error {
+	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		if err := o.Check(); err != nil {
 			return usageError{err}
 		}
@@ -52,5 +52,8 @@ func (a *app) emitFormatCommand(format emit.Format) *cobra.Command {
 		o.Model = strings.Join(job.Models, "")
 		return job.Emit(format, o, *out, a.stdout)
 	})
+	if format.Name == "prometheus" {
+		addCheckFlags(cmd.Flags(), job)
+	}
 	return cmd
 }

@@ -39,6 +39,11 @@ func (a *app) withJob(cmd *cobra.Command, last stage, do func(*pipelines.Job) er
 			job.Rule, err = transform.ParseRule(s)
 			return err
 		})
+		cmd.Flags().Func("step", "a cleaning `STEP` before that: drop-first:N, hosts:LIST, without-hosts:LIST, sizes:LO:HI, or a rule; may be repeated", func(s string) error {
+			step, err := transform.ParseStep(s)
+			job.Steps = append(job.Steps, step)
+			return err
+		})
 	}
 	if last >= fitting {
 		addFitFlags(cmd.Flags(), job)
@@ -90,6 +95,10 @@ func addFitFlags(f *pflag.FlagSet, job *pipelines.Job) {
 		"relative error `E`: the most within a classic segment (default 0.15); for others, where a fit is called poor (default 0.05)")
 	countFlag(f, &job.Fit.MinPoints, "min-points", "at least `P` sizes in a segment (default 30 for classic, 2 for piecewise)")
 	levelFlag(f, &job.Fit.Confidence, "confidence `LEVEL` of PLogP's intervals (default the collector's, or 0.95)")
+	addTreeFlag(f, job)
+}
+
+func addTreeFlag(f *pflag.FlagSet, job *pipelines.Job) {
 	f.StringVar(&job.Topology, "topology", "", "take the hierarchy from `FILE`, Slurm's topology.conf or a topology table, instead of finding it")
 }
 

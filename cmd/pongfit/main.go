@@ -16,21 +16,23 @@ import (
 )
 
 const (
-	exitDone    = 0
-	exitFailed  = 1
-	exitUsage   = 2
-	exitPartial = 3
-	exitLocked  = 75
+	exitDone     = 0
+	exitFailed   = 1
+	exitUsage    = 2
+	exitPartial  = 3
+	exitDegraded = 4
+	exitLocked   = 75
 )
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 // app is what the verbs share.
 type app struct {
-	stdout  *bufio.Writer
-	console *console
-	workers int
-	started bool // the command line was understood
+	stdout   *bufio.Writer
+	console  *console
+	workers  int
+	started  bool // the command line was understood
+	degraded bool // there are findings
 }
 
 // usageError is a fault in the command line that shows only once a verb has started.
@@ -53,6 +55,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 
 	_, isUsage := errors.AsType[usageError](err)
 	switch {
+	case err == nil && a.degraded:
+		return exitDegraded
 	case err == nil && a.console.partial:
 		return exitPartial
 	case err == nil:
@@ -82,7 +86,7 @@ func (a *app) root() *cobra.Command {
 An INPUT is any earlier product: a benchmark's output, a run folder or a Parquet
 file. A verb runs the stages before it with their defaults.
 
-Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 75 locked.`,
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 locked.`,
 		Example: `  mpirun pongfit collect pingpong -o run
   pongfit fit run
   pongfit emit simgrid run -o platform`,
@@ -102,7 +106,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 75 locked.`,
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
-		a.emitCommand(), a.predictCommand(), a.showCommand(), a.synthCommand(), a.versionCommand(),
+		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.reportCommand(), a.showCommand(), a.synthCommand(), a.versionCommand(),
 	)
 	return root
 }

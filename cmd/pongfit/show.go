@@ -40,6 +40,8 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 			return slices.ContainsFunc(described, func(d pipelines.Description) bool { return d.Table == name })
 		}
 		switch {
+		case holds("findings") && len(described) == 1:
+			return a.printFindings(style, job.EachFinding)
 		case job.Models != nil || classes || holds("models"):
 			return a.printModels(style, job, classes)
 		case style.exact() && (*histogram || holds("histograms")):
@@ -103,7 +105,7 @@ func (a *app) printOverview(job *pipelines.Job) error {
 	var rows []*spread
 	byKey, several := map[table.Key]*spread{}, false
 	err := job.EachSummary(func(s *table.Summary) error {
-		if s.Op == table.OpBisect || s.N == 0 {
+		if s.Op == table.OpBisect || s.N == 0 || s.Attempt.N > 0 {
 			return nil
 		}
 		key := table.Key{Op: s.Op, Metric: s.Metric, Variant: s.Variant, SizeBytes: s.SizeBytes, RunID: "between nodes"}

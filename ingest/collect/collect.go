@@ -58,6 +58,7 @@ type Options struct {
 	Topology      File // Slurm's topology.conf, to record with the run and to draw pairs from
 	PairsPerClass int  // drawn from it, unless Pairs or AllPairs is set
 	AllPairs      bool
+	Retests       int // the most pairs to measure again alone; by default 4, or a quarter of the hosts up to 32. Negative for none.
 
 	TimeLimit time.Duration
 	Seed      uint64

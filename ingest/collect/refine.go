@@ -46,7 +46,7 @@ func (s *session) findSwitches(rounds [][]pair, lead leader) (order, error) {
 		var found []jump
 		for i, n := 0, min(scoutsPerKind, len(pairs)); i < n && s.timeLeft() > 0; i++ {
 			scouting := order{Pairs: []pair{pairs[i*len(pairs)/n]}, Scouting: true, Time: time.Until(end)}
-			err := s.direct(scouting, lead, func(out outcome) {
+			err := s.direct(scouting, lead, func(_ pair, out outcome) {
 				if found = append(found, out.Switches...); !out.Finished {
 					s.warn("the time limit cut the search for protocol switches short")
 				}

@@ -18,6 +18,7 @@ type order struct {
 	Scouting        bool          // look for protocol switches, instead of measuring
 	Inside, Between []int64       // sizes to measure beside Options.Sizes, within and between nodes
 	Time            time.Duration // left for the round
+	Attempt         int           // 1 for a retest
 }
 
 // outcome is what one pair did in a round. Its series' keys lack the columns that rank 0 knows.
@@ -47,19 +48,30 @@ func (s *session) planPairs(settings map[string]any) [][]pair {
 	return rounds
 }
 
-// measureRounds has rank 0 run the rounds while time lasts, and then dismiss the others.
+// measureRounds has rank 0 run the rounds while time lasts, retest the slowest pairs alone, and then dismiss the others.
 func (s *session) measureRounds(rounds [][]pair, template order, lead leader) error {
+	var timed []pairTimes
 	for _, round := range rounds {
 		o := template
 		if o.Pairs, o.Time = round, s.timeLeft(); o.Time <= 0 {
 			break
 		}
-		err := s.direct(o, lead, func(out outcome) {
+		err := s.direct(o, lead, func(p pair, out outcome) {
 			if out.Finished {
 				s.report.Measured++
+				timed = append(timed, timesOf(p, out.Series))
 			}
 		})
 		if err != nil {
+			return err
+		}
+	}
+	for _, p := range s.slowest(timed) {
+		o := template
+		if o.Pairs, o.Time, o.Attempt = []pair{p}, s.timeLeft(), 1; o.Time <= 0 {
+			break
+		}
+		if err := s.direct(o, lead, func(pair, outcome) {}); err != nil {
 			return err
 		}
 	}
@@ -68,7 +80,7 @@ func (s *session) measureRounds(rounds [][]pair, template order, lead leader) er
 }
 
 // direct has rank 0 run one round, write its samples, and show each pair's outcome to seen.
-func (s *session) direct(o order, lead leader, seen func(outcome)) error {
+func (s *session) direct(o order, lead leader, seen func(pair, outcome)) error {
 	var ranks []int
 	for _, p := range o.Pairs {
 		o.Within, ranks = append(o.Within, s.layout.isWithin(p)), append(ranks, p.A, p.B)
@@ -90,9 +102,11 @@ func (s *session) direct(o order, lead leader, seen func(outcome)) error {
 		}
 		for _, series := range out.Series {
 			series.Key = s.pairKey(p, len(o.Pairs), series.Key)
-			s.write(&series)
+			if series.Attempt = table.Some(o.Attempt); out.Finished || o.Attempt == 0 {
+				s.write(&series)
+			}
 		}
-		seen(out)
+		seen(p, out)
 	}
 	s.progress()
 	return nil

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -30,13 +31,17 @@ type Options struct {
 	Spikes float64 `json:"spikes"` // share of samples that take 2 to 50 times as long
 	Spread float64 `json:"spread"` // relative spread of true times between like pairs
 
+	Nights int     `json:"nights"` // in a row, of which Night is the last
+	Drift  float64 `json:"drift"`  // relative spread of the whole cluster between nights; each node has half as much of its own
+	Faults []Fault `json:"faults,omitempty"`
+
 	Seed uint64 `json:"seed"`
 }
 
 // Defaults returns a small cluster on one switch.
 func Defaults() Options {
 	sizes, _, _ := units.ParseSizes("0:4MiB")
-	return Options{Cluster: "synthetic", Nodes: 8, Sizes: sizes, Reps: 100, Step: 0.4, Noise: 0.03, Spikes: 0.01, Spread: 0.01}
+	return Options{Cluster: "synthetic", Nodes: 8, Sizes: sizes, Reps: 100, Step: 0.4, Noise: 0.03, Spikes: 0.01, Spread: 0.01, Nights: 1, Drift: 0.02}
 }
 
 // Segment is a true line: from a size on, time = Intercept + Slope·size.
@@ -55,6 +60,7 @@ type Cluster struct {
 	Places map[string][]int `json:"places,omitempty"`
 
 	hosts []string
+	night int // from 1
 }
 
 const maxNodes, maxReps = 100_000, 10_000_000
@@ -72,15 +78,40 @@ func New(o Options) (*Cluster, error) {
 		return nil, errors.New("--noise, --spikes and --spread are fractions from 0 to 1")
 	case len(o.Groups) > 8 || slices.ContainsFunc(o.Groups, func(n int) bool { return n < 2 }) || !(o.Step >= 0 && o.Step <= 1000):
 		return nil, errors.New("--groups takes up to 8 counts from 2, and --step a fraction from 0 to 1000")
+	case o.Nights < 1 || o.Nights > 10_000 || !(o.Drift >= 0 && o.Drift <= 1):
+		return nil, errors.New("--nights must be from 1 to 10000, and --drift a fraction from 0 to 1")
 	case !table.IsNight(cmp.Or(o.Night, "2000-01-01")):
 		return nil, fmt.Errorf("--night %q is not a date; write YYYY-MM-DD", o.Night)
 	}
-	c := &Cluster{Options: o, Truth: []Segment{{0, 1.2e-6, 4e-10}, {4 << 10, 3.5e-6, 1.6e-10}, {64 << 10, 1.4e-5, 8e-11}}}
+	c := &Cluster{Options: o, night: o.Nights, Truth: []Segment{{0, 1.2e-6, 4e-10}, {4 << 10, 3.5e-6, 1.6e-10}, {64 << 10, 1.4e-5, 8e-11}}}
 	for i := range o.Nodes {
 		c.hosts = append(c.hosts, fmt.Sprintf("n%0*d", max(len(strconv.Itoa(o.Nodes)), 3), i+1))
 	}
 	c.place()
-	return c, nil
+	return c, c.checkFaults()
+}
+
+// Nights returns the cluster as it is on each night. Without a date, the last of several is 2026-01-31.
+func (c *Cluster) Nights() []*Cluster {
+	if c.Options.Nights == 1 {
+		return []*Cluster{c}
+	}
+	last, _ := time.Parse(time.DateOnly, cmp.Or(c.Options.Night, "2026-01-31")) // New has checked it
+	var all []*Cluster
+	for night := 1; night <= c.Options.Nights; night++ {
+		one := *c
+		one.night, one.Options.Night = night, last.AddDate(0, 0, night-c.Options.Nights).Format(time.DateOnly)
+		all = append(all, &one)
+	}
+	return all
+}
+
+// drift returns the logarithm of the night's own factor: the cluster's for host -1.
+func (c *Cluster) drift(host int) float64 {
+	if c.Options.Nights == 1 {
+		return 0
+	}
+	return c.Options.Drift * rand.New(rand.NewPCG(c.Options.Seed^0xd1f7*uint64(c.night), uint64(host))).NormFloat64()
 }
 
 func (c *Cluster) place() {
@@ -127,7 +158,14 @@ func (c *Cluster) Samples(each func(*table.Series) error) error {
 func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 	o := &c.Options
 	random := rand.New(rand.NewPCG(o.Seed, uint64(a)<<32|uint64(b)))
-	own, far := math.Exp(o.Spread*random.NormFloat64()), o.Step*float64(c.levelsApart(a, b))
+	own, far := math.Exp(o.Spread*random.NormFloat64()+c.drift(-1)+(c.drift(a)+c.drift(b))/2), o.Step*float64(c.levelsApart(a, b))
+	if c.night > 1 {
+		random = rand.New(rand.NewPCG(random.Uint64(), uint64(c.night)))
+	}
+	harm, isMissing := c.harm(a, b)
+	if isMissing {
+		return nil
+	}
 	key := table.Key{
 		Cluster: o.Cluster, Night: o.Night, RunID: c.RunID(), Source: "synth", Op: table.OpPingPong, Metric: table.MetricHalfRTT,
 		SrcHost: c.hosts[a], DstHost: c.hosts[b], SrcRank: table.Some(a), DstRank: table.Some(b),
@@ -137,11 +175,14 @@ func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 		s := table.Series{Key: key, Times: make([]float64, o.Reps)}
 		s.SizeBytes = table.Some(size)
 		line := lineAt(c.Truth, size)
-		truth := own * (line.Intercept*(1+far) + line.Slope*(1+far/4)*float64(size))
+		truth := own * (line.Intercept*(1+far)*harm.latency + line.Slope*(1+far/4)*harm.bandwidth*float64(size))
 		for i := range s.Times {
 			t := truth * math.Exp(o.Noise*random.NormFloat64())
 			if random.Float64() < o.Spikes {
 				t *= 2 * math.Pow(25, random.Float64())
+			}
+			if harm.tail > 1 && random.Float64() < 0.15 {
+				t *= harm.tail
 			}
 			s.Times[i] = math.Ceil(t*2e9-0.5) / 2e9 // half of a round trip read in nanoseconds
 		}

@@ -4,6 +4,7 @@ package schema
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pongfit/pongfit/table"
 )
@@ -36,6 +37,11 @@ var Key = []Column[table.Key]{
 	{"flops", func(k *table.Key) any { return &k.Flops }},
 	{"size_bytes", func(k *table.Key) any { return &k.SizeBytes }},
 	{"msgs", func(k *table.Key) any { return &k.Msgs }},
+}
+
+// Only returns the named columns, for a reader that needs no others.
+func Only[T any](columns []Column[T], names ...string) []Column[T] {
+	return slices.DeleteFunc(slices.Clone(columns), func(c Column[T]) bool { return !slices.Contains(names, c.Name) })
 }
 
 // Keyed returns the key's columns, found in a row by key, followed by more.
@@ -104,6 +110,22 @@ var Topology = []Column[table.Membership]{
 	{"host", func(m *table.Membership) any { return &m.Host }},
 	{"level", func(m *table.Membership) any { return &m.Level }},
 	{"group_name", func(m *table.Membership) any { return &m.Group }},
+}
+
+// Findings lists the columns of the findings table.
+var Findings = []Column[table.Finding]{
+	{"cluster", func(f *table.Finding) any { return &f.Cluster }},
+	{"night", func(f *table.Finding) any { return &f.Night }},
+	{"since_night", func(f *table.Finding) any { return &f.Since }},
+	{"changed", func(f *table.Finding) any { return &f.Changed }},
+	{"kind", func(f *table.Finding) any { return &f.Kind }},
+	{"hosts", func(f *table.Finding) any { return &f.Hosts }},
+	{"metric", func(f *table.Finding) any { return &f.Metric }},
+	{"ratio", func(f *table.Finding) any { return &f.Ratio }},
+	{"observed", func(f *table.Finding) any { return &f.Observed }},
+	{"expected", func(f *table.Finding) any { return &f.Expected }},
+	{"unit", func(f *table.Finding) any { return &f.Unit }},
+	{"evidence", func(f *table.Finding) any { return &f.Evidence }},
 }
 
 // ModelRow is one parameter of a model, as the models table holds it.

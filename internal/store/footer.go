@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/pongfit/pongfit/internal/topology"
+	"github.com/pongfit/pongfit/table"
 )
 
 // FormatVersion is written into every footer and run.json. Files of a later version are refused.
@@ -23,6 +24,7 @@ const (
 	Models     = "models"
 	Topology   = "topology"
 	Histograms = "histograms"
+	Findings   = "findings"
 )
 
 const (
@@ -43,6 +45,8 @@ type Origin struct {
 	Options map[string]string `json:"options,omitempty"`
 	// Topology is the tree that the user supplied, so that later stages need not be given it again.
 	Topology *topology.Tree `json:"topology,omitempty"`
+	// Runs lets a table of summaries stand for its runs once their samples are gone.
+	Runs []table.Run `json:"runs,omitempty"`
 }
 
 // InputID names an input by its content.

@@ -20,11 +20,11 @@ type File struct {
 	Table  string // Samples, Summaries, ...
 	Origin Origin
 	Rows   int64
+	Ours   bool // written by pongfit, and its checksum holds
 
 	path    string
 	os      *os.File
 	parquet *file.Reader
-	ours    bool         // written by pongfit, and its checksum holds
 	starts  []int64      // the rows before each row group
 	users   atomic.Int32 // beside whoever opened it
 }
@@ -102,7 +102,7 @@ func (f *File) readFooter() error {
 			return errors.New("its row groups do not add up to its row count")
 		}
 		// A program that rewrites our file may carry the footer's keys over, but signs it with its own name.
-		if f.ours = f.parquet.MetaData().GetCreatedBy() == createdBy; f.ours {
+		if f.Ours = f.parquet.MetaData().GetCreatedBy() == createdBy; f.Ours {
 			return verifyChecksum(f.os)
 		}
 		return nil
@@ -138,6 +138,8 @@ func (f *File) tableByColumns() string {
 		return Summaries
 	case f.has("bin_hi_s"):
 		return Histograms
+	case f.has("since_night"):
+		return Findings
 	case f.has("group_name"):
 		return Topology
 	}

@@ -30,11 +30,11 @@ func (f *File) ReadSamples(whole bool, each func(b Batch, rows int64) error) err
 	if whole {
 		fields = append(fields, field{name: "rep", kind: integer}, field{name: "n", kind: integer})
 	}
-	grouped := f.ours // another program's rows may each be a piece, until a row group has shown otherwise
+	grouped := f.Ours // another program's rows may each be a piece, until a row group has shown otherwise
 	for i := range f.starts {
 		rows := f.parquet.MetaData().RowGroup(i).NumRows()
 		var err error
-		if grouped && rows <= batchRows && (f.ours || rows <= 4*batchPieces) {
+		if grouped && rows <= batchRows && (f.Ours || rows <= 4*batchPieces) {
 			f.users.Add(1)
 			err = each(func() (all []table.Series, err error) {
 				defer f.Close()

@@ -2,9 +2,11 @@ package topology
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 )
 
@@ -60,4 +62,47 @@ func expand(list string, most int) (names []string, err error) {
 		current = longer
 	}
 	return names, nil
+}
+
+// Expand lists the names of a Slurm host list.
+func Expand(list string) ([]string, error) { return expand(list, maxHosts) }
+
+// Compress writes names as a Slurm host list, such as n[001-004,009],login.
+func Compress(names []string) string {
+	names = slices.Compact(slices.SortedFunc(slices.Values(names), schema.CompareNames))
+	split := func(name string) (stem, digits string) {
+		if stem = strings.TrimRight(name, "0123456789"); len(name)-len(stem) > 9 {
+			return name, ""
+		}
+		return stem, name[len(stem):]
+	}
+	var items []string
+	for len(names) > 0 {
+		stem, _ := split(names[0])
+		var ranges []string
+		for len(names) > 0 {
+			own, first := split(names[0])
+			if own != stem || first == "" {
+				break
+			}
+			from, _ := strconv.Atoi(first) // digits
+			n := 1
+			for n < len(names) && names[n] == fmt.Sprintf("%s%0*d", stem, len(first), from+n) {
+				n++
+			}
+			if n > 1 {
+				first += "-" + names[n-1][len(stem):]
+			}
+			ranges, names = append(ranges, first), names[n:]
+		}
+		switch list := strings.Join(ranges, ","); {
+		case list == "":
+			items, names = append(items, names[0]), names[1:]
+		case strings.ContainsAny(list, ",-"):
+			items = append(items, stem+"["+list+"]")
+		default:
+			items = append(items, stem+list)
+		}
+	}
+	return strings.Join(items, ",")
 }

@@ -109,6 +109,19 @@ func (t *Tree) Including(hosts []string) (tree *Tree, strangers []string) {
 	return fromGroups(groups), strangers
 }
 
+// Only returns a tree of just the given hosts; see Including.
+func (t *Tree) Only(hosts []string) *Tree {
+	t, _ = t.Including(hosts)
+	groups := map[string][]string{}
+	for _, host := range hosts {
+		at, _ := t.Index(host)
+		for _, level := range t.Levels {
+			groups[host] = append(groups[host], level[at])
+		}
+	}
+	return fromGroups(groups)
+}
+
 // fromGroups makes a tree of each host's groups from level 1 up, of which all have as many.
 func fromGroups(groups map[string][]string) *Tree {
 	t := &Tree{}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/table"
+)
+
+// line is one curve of a chart.
+type line struct {
+	Name   string       `json:"name"`
+	Points [][2]float64 `json:"points"`
+}
+
+func (l *line) add(x, y float64) {
+	if y > 0 && !math.IsInf(y, 0) {
+		y, _ = strconv.ParseFloat(strconv.FormatFloat(y, 'g', 5, 64), 64) // its own output
+		l.Points = append(l.Points, [2]float64{x, y})
+	}
+}
+
+// chart is some curves that the reader can choose by name.
+type chart struct {
+	Name  string `json:"name"`
+	Lines []line `json:"lines"`
+}
+
+func plogpCurves(all []table.Model) (charts []chart) {
+	for _, m := range all {
+		if m.Name != "plogp" {
+			continue
+		}
+		c := chart{Name: m.Label()}
+		for _, name := range [][2]string{{"os", "send overhead os"}, {"or", "receive overhead or"}, {"g", "gap g"}} {
+			l := line{Name: name[1]}
+			for _, p := range m.Params {
+				if p.Name == name[0] {
+					l.add(float64(p.SizeLo.N), p.Value)
+				}
+			}
+			c.Lines = append(c.Lines, l)
+		}
+		charts = append(charts, c)
+	}
+	return charts
+}
+
+func bspCurves(all []table.Model) (lines []line) {
+	for i := range all[:min(len(all), 8)] {
+		m := &all[i]
+		c, err := models.CurveOf(m)
+		l := line{Name: m.Label() + ", " + m.Variant}
+		for size := max(m.MinSize.N, 8); err == nil && size <= m.MaxSize.N; size += size/2 + 1 {
+			l.add(float64(size), c.Time(size))
+		}
+		lines = append(lines, l)
+	}
+	return lines
+}
+
+// mostHistograms bounds the sums that are kept.
+const mostHistograms = 2000
+
+// AddHistogram adds a distribution to those of its operation and size, over all pairs.
+func (p *Page) AddHistogram(h *table.Histogram) {
+	if !p.isTonight(&h.Key) || h.Op == table.OpBisect || h.Op == table.OpKernel || h.Metric == table.MetricRankTime || h.Metric == table.MetricUnmatchedSend || !h.SizeBytes.Known {
+		return
+	}
+	key := table.Key{Op: h.Op, Metric: h.Metric, Variant: h.Variant, SizeBytes: h.SizeBytes}
+	switch {
+	case h.DstHost == "":
+		key.NProcs, key.Msgs = h.NProcs, h.Msgs
+	case h.Op == table.OpSend:
+		key.Concurrency = h.Concurrency
+	}
+	if h.SrcHost == h.DstHost && h.SrcHost != "" {
+		key.Source = "within a node"
+	}
+	counts := p.counts[key]
+	if counts == nil {
+		if p.counts == nil {
+			p.counts = map[table.Key]*[table.Bins]int64{}
+		} else if len(p.counts) >= mostHistograms {
+			return
+		}
+		counts = new([table.Bins]int64)
+		p.counts[key] = counts
+	}
+	for _, b := range h.Bins {
+		counts[b.Index] += b.N
+	}
+}
+
+// distributions returns, for each operation, the share of its times that exceed each bin's start, at up to six sizes.
+func (p *Page) distributions() (charts []chart) {
+	byName := map[string][]table.Key{}
+	var names []string
+	for _, k := range slices.SortedFunc(maps.Keys(p.counts), func(a, b table.Key) int { return schema.CompareKeys(&a, &b) }) {
+		name := strings.Join(strings.Fields(k.Op+" "+k.Variant+" "+k.Metric), " ")
+		for i, part := range []string{k.Source, fmt.Sprint(k.NProcs.N, " ranks"), fmt.Sprint(k.Concurrency.N, " at once")} {
+			if []bool{part != "", k.NProcs.Known, k.Concurrency.Known}[i] {
+				name += ", " + part
+			}
+		}
+		if k.Op == table.OpSuperstep {
+			continue // its sizes are not comparable across counts of puts
+		} else if byName[name] == nil {
+			names = append(names, name)
+		}
+		byName[name] = append(byName[name], k)
+	}
+	later := func(name string) int { return map[bool]int{false: 1}[strings.HasPrefix(name, table.OpPingPong)] }
+	slices.SortStableFunc(names, func(a, b string) int { return later(a) - later(b) })
+	for _, name := range names {
+		c, keys := chart{Name: name}, byName[name]
+		for i, n := 0, min(len(keys), 6); i < n; i++ {
+			k := keys[i*(len(keys)-1)/max(n-1, 1)]
+			c.Lines = append(c.Lines, survival(units.Size(k.SizeBytes.N), p.counts[k]))
+		}
+		charts = append(charts, c)
+	}
+	return charts
+}
+
+func survival(name string, counts *[table.Bins]int64) line {
+	l := line{Name: name}
+	var total int64
+	for _, n := range counts {
+		total += n
+	}
+	left := total - counts[0]
+	for i := 1; i < len(counts); i++ {
+		if counts[i] > 0 {
+			start, _ := strconv.ParseFloat(strconv.FormatFloat(table.Bin{Index: i}.Lo(), 'g', 4, 64), 64) // its own output
+			l.add(start, float64(left)/float64(total))
+			left -= counts[i]
+		}
+	}
+	return l
+}

@@ -1,0 +1,42 @@
+package table
+
+// Values of Finding.Kind.
+const (
+	FindingNode     = "node"
+	FindingLink     = "link"
+	FindingGroup    = "group" // a switch, or its uplink
+	FindingCluster  = "cluster"
+	FindingCoverage = "coverage" // expected, and not measured
+)
+
+// Finding is one cause of slow or missing pairs.
+type Finding struct {
+	Cluster, Night string
+	Since          string // the first of the nights in a row that show it
+	Changed        string // what changed in the provenance on that night
+
+	Kind  string
+	Hosts string // with commas between; none for the whole cluster
+
+	Metric             string  // latency, bandwidth, tail or coverage: where it shows most
+	Ratio              float64 // Observed over Expected. Bandwidth too is judged by time, so half the rate is 2.
+	Observed, Expected float64
+	Unit               string
+	Evidence           string
+}
+
+// Run is what later stages know of a run, beside its samples.
+type Run struct {
+	ID      string `json:"run_id,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	Night   string `json:"night,omitempty"`
+	// Setup has what could explain a change in the times: the MPI version, transport settings and the like.
+	Setup    map[string]string `json:"setup,omitempty"`
+	Warnings []string          `json:"warnings,omitempty"`
+
+	Unit     string   `json:"unit,omitempty"` // what Planned and Measured count
+	Planned  int      `json:"planned,omitempty"`
+	Measured int      `json:"measured,omitempty"`
+	Stopped  string   `json:"stopped,omitempty"` // why it is not complete
+	Hosts    []string `json:"hosts,omitempty"`   // of a run that is not: those it was launched on
+}
