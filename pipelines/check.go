@@ -122,17 +122,18 @@ func (w *work) nights(wanted func(cluster, night string) bool) (clusters [][]*he
 
 // withHistory adds the History's nights before tonight to those among the inputs.
 func (w *work) withHistory(tonight *health.Night, earlier []*health.Night) ([]*health.Night, error) {
-	if w.History == "" {
-		return earlier, nil
-	}
-	if _, err := os.Stat(w.History); err != nil {
+	if _, err := os.Stat(w.History); err != nil && w.History != "" {
 		return nil, fmt.Errorf("--history: %w", store.ReadError(w.History, err))
 	}
 	others := 0
 	isEarlier := func(night string) bool {
 		return (night < tonight.Name || tonight.Name == "") && !slices.ContainsFunc(earlier, func(n *health.Night) bool { return n.Name == night })
 	}
-	for _, source := range historyIn(w.History, isEarlier, w.window()) {
+	sources := w.earlier
+	if w.History != "" {
+		sources = historyIn(w.History, isEarlier, w.window())
+	}
+	for _, source := range sources {
 		past := &Job{Inputs: []string{source}, Ingest: w.Ingest, Rule: w.Rule, Steps: w.Steps, Nights: w.Nights, Workers: w.Workers, Log: Log{Progress: w.Log.Progress}}
 		past.Ingest.Night = ""
 		clusters, err := past.earlierNights(w, func(cluster, night string) bool {
@@ -152,7 +153,7 @@ func (w *work) withHistory(tonight *health.Night, earlier []*health.Night) ([]*h
 		}
 	}
 	if len(earlier) == 0 && others > 0 {
-		w.Log.say(Warning, "%s has no earlier night of the cluster %q, only of others", w.History, tonight.Cluster)
+		w.Log.say(Warning, "%s has no earlier night of the cluster %q, only of others", cmp.Or(w.History, "the history"), tonight.Cluster)
 	}
 	slices.SortFunc(earlier, func(a, b *health.Night) int { return cmp.Compare(a.Name, b.Name) })
 	return earlier[max(len(earlier)-w.window(), 0):], nil

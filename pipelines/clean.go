@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -36,12 +37,19 @@ func (j *Job) Clean(to Cleaned) error {
 		err = w.markOutliers(to.Samples)
 	}
 	if err == nil && to.Summaries != "" {
-		err = store.WriteRows(to.Summaries, store.Summaries, w.origin(store.Summaries), schema.Summaries, w.eachSummary)
+		err = w.writeSummaries(to.Summaries)
 	}
 	if err == nil && to.Each != nil {
 		err = w.eachSummary(to.Each)
 	}
 	return err
+}
+
+func (w *work) writeSummaries(path string) error {
+	if err := w.summarise(); err != nil {
+		return err
+	}
+	return store.WriteRows(path, store.Summaries, w.origin(store.Summaries), schema.Summaries, w.eachSummary)
 }
 
 // EachSummary calls each with the summaries among the inputs and those of their
@@ -62,6 +70,11 @@ func (j *Job) EachSummary(each func(*table.Summary) error) error {
 func (w *work) pairFilter() (keep func(*table.Key) bool, missing func() error) {
 	if !w.selects() {
 		return nil, func() error { return nil }
+	}
+	if w.shards > 1 {
+		return func(k *table.Key) bool {
+			return int(crc32.ChecksumIEEE([]byte(k.Src().String()+" "+k.Dst().String()))>>8)%w.shards == w.shard
+		}, func() error { return nil }
 	}
 	var others []table.Key
 	found, foundPair := false, false
@@ -148,7 +161,7 @@ func (w *work) alone(name string) *input {
 	return nil
 }
 
-func (w *work) selects() bool { return w.Pair != "" || w.Op != "" || w.Sizes != nil }
+func (w *work) selects() bool { return w.Pair != "" || w.Op != "" || w.Sizes != nil || w.shards > 1 }
 
 // markOutliers writes every sample with its verdict. It follows summarise, which has found out how the series lie.
 func (w *work) markOutliers(path string) error {

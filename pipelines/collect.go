@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,10 +18,11 @@ import (
 // publishEvery is how much measuring a killed run may lose, beside the round under way.
 const publishEvery = 2 * time.Second
 
-// Collect runs a collector on this rank of an MPI launch; see [collect.Run]. Rank 0 writes the run folder as it goes.
-func Collect(collector string, o collect.Options, dir string, log Log) error {
-	sink := &runSink{dir: dir, log: log}
-	err := collect.Run(collector, o, sink)
+// Collect runs a collector on this rank of an MPI launch; see [collect.Run]. Rank 0 writes the run folder
+// as it goes. With resume set, a run that is there already gets what it lacks.
+func Collect(ctx context.Context, collector string, o collect.Options, dir string, resume bool, log Log) error {
+	sink := &runSink{dir: dir, resume: resume, log: log}
+	err := collect.Run(ctx, collector, o, sink)
 	if sink.run == nil {
 		return err
 	}
@@ -29,7 +31,7 @@ func Collect(collector string, o collect.Options, dir string, log Log) error {
 	case err != nil:
 		return err
 	case len(m.Parts) == 0:
-		return errors.New("nothing was measured: " + m.Reason + "; allow more time")
+		return errors.New("nothing was measured: " + m.Reason + "; allow more time, or mend that and use --resume")
 	case m.Status == store.Partial:
 		log.say(Partial, "%s is %s", dir, describeStatus(m))
 	default:
@@ -44,24 +46,54 @@ func Collect(collector string, o collect.Options, dir string, log Log) error {
 // runSink writes a collector's samples into a run folder.
 type runSink struct {
 	dir       string
+	resume    bool
 	log       Log
 	run       *store.Run
 	published time.Time
 }
+
+func (s *runSink) Earlier(each func(*table.Key)) (_ *collect.Report, err error) {
+	if !s.resume || !store.IsRun(s.dir) {
+		return nil, nil
+	}
+	if s.run, err = store.OpenRun(s.dir); err != nil {
+		return nil, err
+	}
+	m := &s.run.Manifest
+	if m.Kind != store.Collected || m.Dropped != nil || m.Coverage == nil {
+		return nil, fmt.Errorf("%s is no collector's run, or has had its samples dropped; choose a new folder with -o", s.dir)
+	}
+	w := &work{Job: &Job{}}
+	err = w.pieces(selection{inputs: []*input{{path: s.dir, manifest: m}}}, func(batch []table.Series) error {
+		for i := range batch {
+			each(&batch[i].Key)
+		}
+		return nil
+	})
+	return &collect.Report{RunID: m.RunID, Cluster: m.Cluster, Night: m.Night, Planned: m.Coverage.Planned, Warnings: m.Warnings, Provenance: m.Provenance}, err
+}
+
+func (s *runSink) Alive() { store.Touch(s.dir) }
 
 func (s *runSink) Start(r collect.Report) (err error) {
 	m := store.Manifest{
 		Kind: store.Collected, Version: Version(), Command: os.Args,
 		RunID: r.RunID, Cluster: r.Cluster, Night: r.Night, Started: r.Started.UTC().Truncate(time.Millisecond),
 	}
-	record(&m, r)
+	if record(&m, r); s.run != nil {
+		old := &s.run.Manifest
+		m.Earlier = append(old.Earlier, store.Launch{Started: old.Started, Ended: describeStatus(old), Parts: len(old.Parts), Command: old.Command, Provenance: old.Provenance})
+		m.FormatVersion, m.Status, m.Parts = old.FormatVersion, store.Running, old.Parts
+		*old = m
+		return s.run.Publish()
+	}
 	s.run, err = store.CreateRun(s.dir, m)
 	return err
 }
 
 func record(m *store.Manifest, r collect.Report) {
 	m.Coverage = &store.Coverage{Unit: r.Unit, Planned: r.Planned, Measured: r.Measured}
-	m.Warnings, m.Provenance = r.Warnings, r.Provenance
+	m.Warnings, m.Provenance, m.Stalled = r.Warnings, r.Provenance, r.Stalled
 }
 
 func (s *runSink) Write(series *table.Series) error { return s.run.Write(series) }

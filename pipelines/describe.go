@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/units"
@@ -72,6 +73,9 @@ func (d *Description) addRun(m *store.Manifest) {
 	d.add("run", "%s", m.RunID)
 	d.add("cluster", "%s", m.Cluster)
 	d.add("night", "%s", m.Night)
+	for _, launch := range m.Earlier {
+		d.add("resumed", "after a launch at %s that was %s", launch.Started.Format(time.RFC3339), launch.Ended)
+	}
 	d.add("command", "%s", strings.Join(m.Command, " "))
 	var p struct {
 		MPI       struct{ Version, Library string }

@@ -36,7 +36,7 @@ func (w *work) count() error {
 		return fmt.Errorf("%s; %w", averages.first[0], errNoDistribution)
 	case w.histograms.Len() == 0:
 		return fmt.Errorf("%s has no valid samples; %w", w.inputs[0].path, errNoDistribution)
-	case averages.count > 0 && !w.bothAtOnce:
+	case averages.count > 0 && !w.allowMeans:
 		w.Log.say(Partial, "%s, and has no histogram; %d series are like that", averages.first[0], averages.count)
 	}
 	w.averages = tally{}
@@ -131,7 +131,7 @@ func (w *work) digest(summaries, histograms bool) error {
 	if err == nil {
 		err = missing()
 	}
-	if err == nil && summaries && valid == 0 {
+	if err == nil && summaries && valid == 0 && w.shards <= 1 {
 		impossible.report(w.Log, Partial)
 		err = fmt.Errorf("%s has no valid sample: a time must be a positive number with the status ok; check the measurements and any cleaning steps", w.inputs[0].path)
 	}

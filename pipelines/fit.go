@@ -84,13 +84,15 @@ func (w *work) eachModel(names []string, withDoubts bool, each func(*table.Model
 	case fitted == 0 && failed.count > 0:
 		return errors.New(failed.first[0])
 	case fitted == 0:
-		return fmt.Errorf("%s has nothing to fit %s to; see pongfit fit --help for what each model needs",
-			w.inputs[0].path, cmp.Or(strings.Join(names, " or "), "a model"))
+		return fmt.Errorf("%s %w %s to; see pongfit fit --help for what each model needs",
+			w.inputs[0].path, errNothingToFit, cmp.Or(strings.Join(names, " or "), "a model"))
 	}
 	doubts.report(w.Log, Warning)
 	failed.report(w.Log, Partial)
 	return nil
 }
+
+var errNothingToFit = errors.New("has nothing to fit")
 
 // describeModel names a model's pair, and what was timed unless the model's name says that.
 func describeModel(m *table.Model) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/pongfit/pongfit/ingest"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
+	"github.com/pongfit/pongfit/transform"
 )
 
 // input is one of a job's inputs.
@@ -38,6 +39,7 @@ type work struct {
 	scattered             bool          // some series comes in pieces that are not adjacent
 	summaries, histograms *store.Sorter // nil until they are asked for
 	bothAtOnce            bool          // both will be, so one pass makes them
+	allowMeans            bool          // series without a histogram go unmentioned
 	averages              tally         // series that have no histogram
 
 	supplied    *topology.Tree // by the user, now or in an earlier stage
@@ -147,6 +149,14 @@ func withFile(path string, use func(*store.File) error) error {
 // clockBound is the option that carries the global clock's error.
 const clockBound = "clock_error_bound_s"
 
+func spellSteps(steps []transform.Step) string {
+	var words []string
+	for _, step := range steps {
+		words = append(words, step.String())
+	}
+	return strings.Join(words, " ")
+}
+
 // origin records the inputs, and the options of the stages that lead from them to a table.
 func (w *work) origin(tableName string) store.Origin {
 	o := store.Origin{Options: map[string]string{}, Topology: w.supplied}
@@ -168,7 +178,7 @@ func (w *work) origin(tableName string) store.Origin {
 	}
 	if len(w.holding(store.Samples)) > 0 && tableName != store.Histograms {
 		if o.Options["rule"] = w.Rule.String(); w.Steps != nil {
-			o.Options["steps"] = strings.Trim(fmt.Sprint(w.Steps), "[]")
+			o.Options["steps"] = spellSteps(w.Steps)
 		}
 	}
 	if w.Pair != "" {

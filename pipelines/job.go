@@ -46,8 +46,10 @@ type Job struct {
 	Workers int // all cores by default
 	Log     Log
 
-	spools map[string]*os.File // what pipes gave
-	output os.FileInfo         // a folder that is no input, though it may lie in one
+	spools        map[string]*os.File // what pipes gave
+	shard, shards int                 // only the pairs that fall to this one of so many
+	earlier       []string            // in place of History: a table of summaries for each night
+	output        os.FileInfo         // a folder that is no input, though it may lie in one
 }
 
 // Level says how much a notice matters.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pongfit/pongfit/ingest"
 	"github.com/pongfit/pongfit/internal/store"
@@ -196,6 +197,8 @@ func (in *input) openRun() (err error) {
 	}
 	if in.id.SHA256 = in.manifest.Digest(); in.rows == 0 && in.manifest.Models != "" {
 		in.table = importedModels
+	} else if in.manifest.Dropped != nil {
+		return fmt.Errorf("%s had its samples dropped on %s; name its night's results instead", in.path, in.manifest.DroppedAt.Format(time.DateOnly))
 	} else if in.rows == 0 {
 		return fmt.Errorf("%s holds no samples (it is %s); measure again", in.path, describeStatus(in.manifest))
 	}

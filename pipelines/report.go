@@ -23,7 +23,7 @@ func (j *Job) Report(path string) error {
 	if err := w.checkOutput(path); err != nil {
 		return err
 	}
-	w.bothAtOnce = len(w.holding(store.Histograms)) == 0
+	w.bothAtOnce, w.allowMeans = len(w.holding(store.Histograms)) == 0, true
 	page, err := w.page()
 	if err != nil {
 		return err

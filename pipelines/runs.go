@@ -54,11 +54,20 @@ func runOf(m *store.Manifest) table.Run {
 	}
 	if m.Status != store.Complete {
 		r.Stopped = cmp.Or(m.Reason, "it is still running, or was killed")
-		for _, place := range p.Placement {
-			r.Hosts = append(r.Hosts, place.Host)
-		}
-		slices.Sort(r.Hosts)
-		r.Hosts = slices.Compact(r.Hosts)
+		r.Hosts = hostsOf(m)
 	}
 	return r
+}
+
+// hostsOf lists the hosts of all a run's launches.
+func hostsOf(m *store.Manifest) (hosts []string) {
+	for _, launch := range append(slices.Clone(m.Earlier), store.Launch{Provenance: m.Provenance}) {
+		var p struct{ Placement []struct{ Host string } }
+		_ = json.Unmarshal(launch.Provenance, &p) // an import has none
+		for _, place := range p.Placement {
+			hosts = append(hosts, place.Host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"strconv"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,6 +33,8 @@ func (a *app) collector(cmd *cobra.Command, addFlags func(*pflag.FlagSet, *colle
 	out := addOutputFlag(cmd, true, "the `RUN` folder to create")
 	finish := addFlags(f, &o)
 	durationFlag(f, &o.TimeLimit, "time-limit", "stop after `D`, such as 20m, keeping what was measured (exit 3)")
+	durationFlag(f, &o.StallLimit, "stall-limit", "end the run, naming the pair, if a rank gives no sign of life for `D` (default 10m; exit 3)")
+	resume := f.Bool("resume", false, "if the run is there already, measure only what it lacks")
 	f.Uint64Var(&o.Seed, "seed", 0, "seed `N` of the order in which cases are measured")
 	f.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default Slurm's)")
 	f.StringVar(&o.Night, "night", "", "the `DATE` to file the run under, YYYY-MM-DD (default today)")
@@ -39,7 +44,9 @@ func (a *app) collector(cmd *cobra.Command, addFlags func(*pflag.FlagSet, *colle
 		if finish != nil {
 			finish()
 		}
-		return pipelines.Collect(cmd.Name(), o, *out, a.console.log())
+		// Never stopped: a second signal, from the launcher, must not cut the last write short.
+		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+		return pipelines.Collect(ctx, cmd.Name(), o, *out, *resume, a.console.log())
 	}
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,8 +59,18 @@ func (c *console) notice(level pipelines.Level, message string) {
 	if level == pipelines.Warning {
 		message = "warning: " + message
 	}
-	if level != pipelines.Info || c.terminal || c.verbose {
+	if (level != pipelines.Info || c.terminal || c.verbose) && !slices.Contains(c.held[max(len(c.held)-100, 0):], text.Printable(message)) {
 		c.held = append(c.held, text.Printable(message))
+	}
+}
+
+// aside says at once how the work is going, where someone is watching.
+func (c *console) aside(format string, args ...any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.terminal || c.verbose {
+		c.endProgress()
+		c.say(format, args...)
 	}
 }
 

@@ -61,7 +61,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return exitPartial
 	case err == nil:
 		return exitDone
-	case isUsage || !a.started || errors.Is(err, collect.ErrUsage):
+	case isUsage || !a.started || errors.Is(err, collect.ErrUsage) || errors.Is(err, pipelines.ErrRecipe):
 		// Every rank finds the same fault. Rank 0 reports it, and needs a moment before the launcher ends the job.
 		if len(args) > 0 && args[0] == "collect" && !collect.Speaks() {
 			time.Sleep(500 * time.Millisecond)
@@ -106,7 +106,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
-		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.reportCommand(), a.showCommand(), a.synthCommand(), a.versionCommand(),
+		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.reportCommand(), a.showCommand(), a.synthCommand(), a.initCommand(), a.runCommand(), a.doctorCommand(), a.versionCommand(),
 	)
 	return root
 }

@@ -4,6 +4,7 @@ package collect
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,8 +61,9 @@ type Options struct {
 	AllPairs      bool
 	Retests       int // the most pairs to measure again alone; by default 4, or a quarter of the hosts up to 32. Negative for none.
 
-	TimeLimit time.Duration
-	Seed      uint64
+	TimeLimit  time.Duration
+	StallLimit time.Duration // how long a rank may give no sign of life; ten minutes by default
+	Seed       uint64
 }
 
 // File is a text file that only rank 0 reads, so it need not exist on other nodes.
@@ -72,12 +74,16 @@ type File struct {
 
 // Sink takes a run's samples, on rank 0. Nothing is being timed during its calls.
 type Sink interface {
+	// Earlier is called first. If the run is being resumed, it calls each with the key of every series so far, and returns its last report.
+	Earlier(each func(*table.Key)) (*Report, error)
 	// Start is called once, before anything is measured.
 	Start(Report) error
 	// Write takes a series and may keep it.
 	Write(*table.Series) error
 	// Progress is called after each round, and last with Report.Done set.
 	Progress(Report) error
+	// Alive is called eight times within the stall limit, on another goroutine, and must be quick.
+	Alive()
 }
 
 // Report is the state of a run.
@@ -89,7 +95,8 @@ type Report struct {
 	Planned, Measured int
 
 	Done     bool
-	Stopped  string // why the run ended early, if it did
+	Stopped  string   // why the run ended early, if it did
+	Stalled  []string // the hosts that then gave no sign of life
 	Warnings []string
 
 	Provenance json.RawMessage
@@ -126,15 +133,24 @@ var collectors = []collector{
 	{"farm", farmProgram.prepare(8<<10, 32<<10, 128<<10), farmProgram.collect, false},
 }
 
+// Names lists the collectors.
+func Names() (names []string) {
+	for _, c := range collectors {
+		names = append(names, c.name)
+	}
+	return names
+}
+
 // Speaks reports whether this process is the one of its launch that should report what all of them find.
 func Speaks() bool { return mpi.Launched().Rank == 0 }
 
 // finalizeLimit bounds the wait for MPI_Finalize, in which MPICH over TCP can stall for good.
 const finalizeLimit = 5 * time.Second
 
-// Run loads MPI, runs a collector and finalises MPI, so a process can call it
-// once. What goes wrong on rank 0 is returned there alone.
-func Run(name string, o Options, sink Sink) error {
+// Run loads MPI, runs a collector and finalises MPI, so a process can call it once. What goes wrong
+// on rank 0 is returned there alone. If a rank stalls or ctx ends, rank 0 ends the run with what it
+// has and Run returns while MPI is still blocked; the process should then exit.
+func Run(ctx context.Context, name string, o Options, sink Sink) error {
 	i := slices.IndexFunc(collectors, func(c collector) bool { return c.name == name })
 	if i < 0 {
 		return usagef("there is no collector %q", name)
@@ -142,7 +158,9 @@ func Run(name string, o Options, sink Sink) error {
 	if err := errors.Join(o.check(), collectors[i].prepare(&o)); err != nil {
 		return err
 	}
-	started := time.Now()
+	o.StallLimit = cmp.Or(o.StallLimit, 10*time.Minute)
+	s := &session{Options: o, sink: sink, report: Report{Started: time.Now()}}
+	s.watch.begin(o.StallLimit)
 	result, finalized := make(chan error, 1), make(chan struct{})
 	go func() {
 		// Never unlocked: MPI stays with the thread that started it.
@@ -153,13 +171,12 @@ func Run(name string, o Options, sink Sink) error {
 			result <- err
 			return
 		}
-		s := &session{world: world, Options: o, sink: sink, report: Report{Started: started}}
 		err = mpi.Launched().Check(world.Info())
 		if one := errors.Is(err, mpi.ErrOneRank); one && !collectors[i].alone {
 			err = usagef("%w %s ...", err, name)
 		} else if one || err == nil {
 			// After an MPI error the ranks are out of step. Leaving without finalising makes the launcher end them all.
-			if err := s.run(collectors[i]); err != nil {
+			if err := s.run(world, collectors[i]); err != nil {
 				result <- err
 				return
 			}
@@ -168,7 +185,10 @@ func Run(name string, o Options, sink Sink) error {
 		result <- err
 		_ = world.Close() // the samples are safe by now
 	}()
-	err := <-result
+	err := s.await(ctx, result)
+	if why, is := errors.AsType[*halt](err); is {
+		return s.abandon(why)
+	}
 	select {
 	case <-finalized:
 	case <-time.After(finalizeLimit):
@@ -212,7 +232,7 @@ func (o *Options) check() error {
 		return usagef("the precision is a fraction between 0 and 1, such as 0.01")
 	case o.PairsPerClass != 0 && (o.Topology.Read == nil || o.Pairs.Read != nil || o.AllPairs):
 		return usagef("--pairs-per-class needs --topology to say what the classes are, and no --pairs")
-	case o.TimeLimit < 0 || o.SizeBudget < 0:
+	case o.TimeLimit < 0 || o.StallLimit < 0 || o.SizeBudget < 0:
 		return usagef("a time limit cannot be negative")
 	}
 	return nil

@@ -35,8 +35,12 @@ func (s *session) findSwitches(rounds [][]pair, lead leader) (order, error) {
 	if !s.Refine || len(s.Sizes) < 2 {
 		return o, nil
 	}
-	end := time.Now().Add(s.timeLeft() / 4)
-	s.provenance.Switches = map[string][]int64{}
+	end, switches := time.Now().Add(s.timeLeft()/4), map[string][]int64{}
+	defer s.holding(func() {
+		if s.provenance.Switches = switches; s.begun {
+			s.recordProvenance()
+		}
+	})
 	for _, kind := range []struct {
 		name   string
 		within bool
@@ -44,6 +48,12 @@ func (s *session) findSwitches(rounds [][]pair, lead leader) (order, error) {
 	}{{"between_nodes", false, &o.Between}, {"within_node", true, &o.Inside}} {
 		pairs := slices.DeleteFunc(slices.Concat(rounds...), func(p pair) bool { return s.layout.isWithin(p) != kind.within })
 		var found []jump
+		if s.earlier.Switches != nil || s.report.Measured > 0 { // all pairs of a run have the same sizes
+			for _, size := range s.earlier.Switches[kind.name] {
+				found = append(found, jump{size, 1})
+			}
+			pairs = nil
+		}
 		for i, n := 0, min(scoutsPerKind, len(pairs)); i < n && s.timeLeft() > 0; i++ {
 			scouting := order{Pairs: []pair{pairs[i*len(pairs)/n]}, Scouting: true, Time: time.Until(end)}
 			err := s.direct(scouting, lead, func(_ pair, out outcome) {
@@ -57,7 +67,7 @@ func (s *session) findSwitches(rounds [][]pair, lead leader) (order, error) {
 		}
 		for _, size := range strongest(found) {
 			*kind.sizes = append(*kind.sizes, size-1, size)
-			s.provenance.Switches[kind.name] = append(s.provenance.Switches[kind.name], size)
+			switches[kind.name] = append(switches[kind.name], size)
 		}
 	}
 	return o, nil

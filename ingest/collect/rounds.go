@@ -2,6 +2,7 @@ package collect
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/pongfit/pongfit/table"
@@ -15,6 +16,7 @@ import (
 type order struct {
 	Pairs           []pair
 	Within          []bool        // by pair: both ranks are on one node
+	Names           []string      // by pair
 	Scouting        bool          // look for protocol switches, instead of measuring
 	Inside, Between []int64       // sizes to measure beside Options.Sizes, within and between nodes
 	Time            time.Duration // left for the round
@@ -40,9 +42,13 @@ func (s *session) planPairs(settings map[string]any) [][]pair {
 	}
 	s.fail(err)
 	planned := 0
-	for _, round := range rounds {
-		planned += len(round)
+	for i := range rounds {
+		rounds[i] = slices.DeleteFunc(rounds[i], s.isDone)
+		planned += len(rounds[i])
 	}
+	rounds = slices.DeleteFunc(rounds, func(round []pair) bool { return len(round) == 0 })
+	s.holding(func() { s.report.Measured = s.earlier.pairsDone(s.Sizes) })
+	planned = max(planned+s.report.Measured, s.earlier.planned)
 	settings["serial"], settings["rounds"] = s.Serial, len(rounds)
 	s.begin("pair", planned, settings)
 	return rounds
@@ -58,7 +64,6 @@ func (s *session) measureRounds(rounds [][]pair, template order, lead leader) er
 		}
 		err := s.direct(o, lead, func(p pair, out outcome) {
 			if out.Finished {
-				s.report.Measured++
 				timed = append(timed, timesOf(p, out.Series))
 			}
 		})
@@ -84,7 +89,9 @@ func (s *session) direct(o order, lead leader, seen func(pair, outcome)) error {
 	var ranks []int
 	for _, p := range o.Pairs {
 		o.Within, ranks = append(o.Within, s.layout.isWithin(p)), append(ranks, p.A, p.B)
+		o.Names = append(o.Names, new(s.pairKey(p, 0, table.Key{})).Label())
 	}
+	s.watch.round(&o)
 	if s.layout.crowded(ranks) {
 		s.warn(crowdedWarning)
 	}
@@ -100,11 +107,16 @@ func (s *session) direct(o order, lead leader, seen func(pair, outcome)) error {
 		if err != nil {
 			return err
 		}
-		for _, series := range out.Series {
-			series.Key = s.pairKey(p, len(o.Pairs), series.Key)
-			if series.Attempt = table.Some(o.Attempt); out.Finished || o.Attempt == 0 {
-				s.write(&series)
-			}
+		for i := range out.Series {
+			out.Series[i].Key = s.pairKey(p, len(o.Pairs), out.Series[i].Key)
+			out.Series[i].Attempt = table.Some(o.Attempt)
+		}
+		// A pair that the time limit cut short is left for --resume to measure whole, unless the run would then be empty.
+		switch {
+		case out.Finished && o.Attempt == 0 && !o.Scouting:
+			s.write(out.Series, 1)
+		case out.Finished || o.Scouting || s.report.Measured == 0:
+			s.write(out.Series, 0)
 		}
 		seen(p, out)
 	}
@@ -151,6 +163,9 @@ func (s *session) followRounds(lead leader) error {
 func (s *session) play(o *order, lead leader) (out outcome, err error) {
 	err = quietly(func() (err error) {
 		for i, p := range o.Pairs {
+			if s.rank == p.A || s.rank == p.B {
+				s.watch.doing("the pair "+o.Names[i], p.A, p.B)
+			}
 			switch s.rank {
 			case p.A:
 				l := &link{
@@ -167,7 +182,7 @@ func (s *session) play(o *order, lead leader) (out outcome, err error) {
 		if err != nil {
 			return err
 		}
-		return s.world.Rest()
+		return s.world.rest()
 	})
 	return out, err
 }

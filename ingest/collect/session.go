@@ -6,15 +6,18 @@ import (
 	"crypto/rand"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -25,11 +28,14 @@ import (
 // that rank 0 can still tell the others to stop.
 type session struct {
 	Options
-	world      mpi.World
+	world      *watched
+	watch      watch
 	rank, size int
 	epoch      int64 // Unix nanoseconds at the monotonic clock's zero
 
-	// On rank 0.
+	// On rank 0. Whoever ends a stalled run uses these too, so the lock is held while they change or the sink is called.
+	mu         sync.Mutex
+	earlier    earlier
 	sink       Sink
 	report     Report
 	provenance provenance
@@ -39,23 +45,35 @@ type session struct {
 	failure    error
 }
 
-func (s *session) run(c collector) error {
-	s.rank, s.size = s.world.Info().Rank, s.world.Info().Size
+func (s *session) run(world mpi.World, c collector) error {
+	s.rank, s.size = world.Info().Rank, world.Info().Size
+	s.world = s.watch.over(world)
 	s.epoch = time.Now().UnixNano() - s.world.Now()
 	places, err := gather(s, thisPlace())
 	if err != nil {
 		return err
 	}
 	if s.rank == 0 {
-		s.describe(c.name, places)
+		s.holding(func() { s.describe(c.name, places) })
 	}
 	if err := c.run(s); err != nil {
-		s.fail(err)
-		s.end()
+		if _, is := errors.AsType[*halt](err); !is {
+			s.fail(err)
+			s.holding(s.end)
+		}
 		return err
 	}
-	s.end()
-	return s.world.Rest()
+	s.holding(s.end)
+	return s.world.part()
+}
+
+// holding runs work on the report or the sink. The time it takes is no stall.
+func (s *session) holding(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watch.pause()
+	work()
+	s.watch.beat()
 }
 
 // describe names the run, and records where it takes place.
@@ -66,6 +84,8 @@ func (s *session) describe(collector string, places []place) {
 	r.Night = cmp.Or(s.Night, r.Started.Format(time.DateOnly))
 	s.layout = layoutOf(places)
 	s.provenance = newProvenance(collector, s.world, places)
+	s.watch.hosts(places)
+	s.resume()
 	s.key = table.Key{
 		Cluster: r.Cluster, Night: r.Night, RunID: r.RunID, Source: "native",
 		NProcs: table.Some(s.size), PPN: table.Some(s.layout.ppn()), Attempt: table.Some(0),
@@ -74,15 +94,17 @@ func (s *session) describe(collector string, places []place) {
 
 // begin opens the sink for a run of so many units of work. Settings go into the provenance.
 func (s *session) begin(unit string, planned int, settings map[string]any) {
-	if s.failure != nil {
-		return
-	}
-	settings["seed"] = s.Seed
-	s.provenance.Settings = settings
-	s.report.Unit, s.report.Planned = unit, planned
-	s.recordProvenance()
-	s.fail(s.sink.Start(s.report))
-	s.begun = s.failure == nil
+	s.holding(func() {
+		settings["seed"] = s.Seed
+		if s.fail(s.earlier.agrees(settings)); s.failure != nil {
+			return
+		}
+		s.provenance.Settings = settings
+		s.report.Unit, s.report.Planned = unit, planned
+		s.recordProvenance()
+		s.fail(s.sink.Start(s.report))
+		s.begun = s.failure == nil
+	})
 }
 
 func (s *session) recordProvenance() {
@@ -91,16 +113,24 @@ func (s *session) recordProvenance() {
 	s.fail(err)
 }
 
-func (s *session) write(series *table.Series) {
-	if s.failure == nil && len(series.Times) > 0 {
-		s.fail(s.sink.Write(series))
-	}
+// write hands on the series of one unit of work, all or none, and counts so many as measured.
+func (s *session) write(all []table.Series, measured int) {
+	s.holding(func() {
+		for i := 0; s.failure == nil && i < len(all); i++ {
+			if len(all[i].Times) > 0 && !s.earlier.has(&all[i].Key) {
+				s.fail(s.sink.Write(&all[i]))
+			}
+		}
+		s.report.Measured += measured
+	})
 }
 
 func (s *session) progress() {
-	if s.failure == nil {
-		s.fail(s.sink.Progress(s.report))
-	}
+	s.holding(func() {
+		if s.failure == nil {
+			s.fail(s.sink.Progress(s.report))
+		}
+	})
 }
 
 func (s *session) end() {
@@ -112,6 +142,8 @@ func (s *session) end() {
 	}
 	if s.report.Done = true; s.failure != nil {
 		s.report.Stopped = s.failure.Error()
+	} else if s.report.Measured < s.report.Planned && s.timeLeft() > 0 {
+		s.report.Stopped = "this launch lacked " + cmp.Or(text.Few(s.earlier.missing(&s.layout)), "some of the hosts")
 	} else if s.report.Measured < s.report.Planned {
 		s.report.Stopped = fmt.Sprintf("the time limit of %v was reached", s.TimeLimit)
 	}
@@ -128,9 +160,11 @@ func (s *session) fail(err error) {
 
 // warn records a doubt about the measurements, once.
 func (s *session) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.report.Warnings, text) {
-		s.report.Warnings = append(s.report.Warnings, text)
-	}
+	s.holding(func() {
+		if text := fmt.Sprintf(format, args...); !slices.Contains(s.report.Warnings, text) {
+			s.report.Warnings = append(s.report.Warnings, text)
+		}
+	})
 }
 
 const forever = time.Duration(math.MaxInt64 / 4)
@@ -170,7 +204,7 @@ func decode[T any](data []byte, err error) (T, error) {
 func share[T any](s *session, v T) (T, error) {
 	data, err := encode(v)
 	if err == nil {
-		err = s.world.Rest()
+		err = s.world.rest()
 	}
 	if err != nil {
 		return v, err

@@ -2,6 +2,7 @@ package collect
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -29,7 +30,7 @@ type crew[R any] struct {
 // call has every member serve a request, and returns their answers by rank.
 func (c *crew[R]) call(request R) ([][]int64, error) {
 	data, err := encode(request)
-	if err == nil {
+	if err = cmp.Or(err, c.world.pulse()); err == nil {
 		_, err = c.team.Share(data)
 	}
 	if err != nil {
@@ -58,6 +59,7 @@ func inTeams[R any](s *session, teams [][]int, join func(team mpi.Team, procs in
 		if err != nil || len(ranks) == 0 {
 			return err
 		}
+		s.watch.doing(fmt.Sprintf("the team of %d ranks", len(ranks)))
 		team, err := s.world.Team(ranks)
 		if team != nil {
 			err = quietly(func() error { return (&crew[R]{s, team, ranks, len(ranks), join(team, len(ranks))}).work(lead) })
@@ -81,7 +83,7 @@ func (c *crew[R]) work(lead func(*crew[R]) (bool, error)) error {
 			return err
 		}
 		if finished {
-			c.report.Measured++
+			c.write(nil, 1)
 		}
 	}
 	for { // an empty request dismisses the team
@@ -89,7 +91,7 @@ func (c *crew[R]) work(lead func(*crew[R]) (bool, error)) error {
 		if err != nil || len(data) == 0 {
 			return cmp.Or(err, c.team.Close())
 		}
-		request, err := decode[R](data, nil)
+		request, err := decode[R](data, c.world.pulse())
 		if err == nil {
 			_, err = answerTo(c.team, c.serve, request)
 		}
@@ -154,6 +156,7 @@ const mostSamples = 20_000_000
 // sweep visits the trials in shuffled passes until each has enough samples, and writes them. It reports whether time lasted.
 func (s *session) sweep(trials []*trial) (finished bool, err error) {
 	random, open := rand.New(rand.NewPCG(s.Seed, uint64(len(trials)))), slices.Clone(trials)
+	open = slices.DeleteFunc(open, func(t *trial) bool { return s.earlier.has(&t.tallies[0].series.Key) })
 	rule, series := s.Options, 0
 	for _, t := range trials {
 		series += len(t.tallies)
@@ -170,13 +173,15 @@ func (s *session) sweep(trials []*trial) (finished bool, err error) {
 			return wanted(t.tallies[0], &rule) == 0
 		})
 	}
+	var measured []table.Series
 	for _, t := range trials {
 		for _, one := range t.tallies {
 			if len(one.counted) > 0 {
-				s.write(&one.series)
+				measured = append(measured, one.series)
 			}
 		}
 	}
+	s.write(measured, 0)
 	return len(open) == 0, err
 }
 

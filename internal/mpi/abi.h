@@ -55,6 +55,7 @@
     X(Win_free, (Handle *))                                                    \
     X(Put, (const void *, int, Handle, int, intptr_t, int, Handle, Handle))    \
     X(Get, (void *, int, Handle, int, intptr_t, int, Handle, Handle))          \
+    X(Iprobe, (int, int, Handle, int *, Handle))                               \
     X(Ibarrier, (Handle, Handle *))                                            \
     X(Test, (Handle *, int *, Handle))
 

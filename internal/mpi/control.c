@@ -38,18 +38,34 @@ int pf_recv(int from, void *data, int bytes) {
 int pf_bcast(void *data, int bytes) { return mpi.Bcast(data, bytes, mpi.BYTE, 0, mpi.COMM_WORLD); }
 
 /* Naps grow to 2 ms: short waits end soon, and long ones seldom wake a core that is measuring. */
-int pf_rest(void) {
-    Handle request = 0;
-    TRY(mpi.Ibarrier(mpi.COMM_WORLD, &request));
-    for (long nap = 20000;; nap = nap < 2000000 ? nap + nap / 4 : nap) {
+int pf_rest(int anew, int64_t patience, int *done) {
+    static Handle request;
+    static long nap;
+    if (anew) {
+        request = 0;
+        nap = 20000;
+        TRY(mpi.Ibarrier(mpi.COMM_WORLD, &request));
+    }
+    for (int64_t end = pf_now() + patience; pf_now() < end; nap = nap < 2000000 ? nap + nap / 4 : nap) {
         /* A library may poll its sockets only on every few calls. */
-        for (int i = 0, done = 0; i < 8; i++) {
-            TRY(mpi.Test(&request, &done, mpi.STATUS_IGNORE));
-            if (done)
+        for (int i = 0; i < 8; i++) {
+            TRY(mpi.Test(&request, done, mpi.STATUS_IGNORE));
+            if (*done)
                 return 0;
         }
         nanosleep(&(struct timespec){0, nap}, NULL);
     }
+    return 0;
+}
+
+int pf_pulse(int to, int from) { return mpi.Send(&from, sizeof from, mpi.BYTE, to, PF_TAG_PULSE, mpi.COMM_WORLD); }
+
+int pf_take_pulse(int *from) {
+    int any = (int)mpi.ANY_SOURCE, found = 0;
+    *from = -1;
+    for (int i = 0; i < 8 && !found; i++)
+        TRY(mpi.Iprobe(any, PF_TAG_PULSE, mpi.COMM_WORLD, &found, mpi.STATUS_IGNORE));
+    return found ? mpi.Recv(from, sizeof *from, mpi.BYTE, any, PF_TAG_PULSE, mpi.COMM_WORLD, mpi.STATUS_IGNORE) : 0;
 }
 
 int64_t pf_clock_resolution(void) {

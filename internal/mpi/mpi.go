@@ -33,8 +33,11 @@ type World interface {
 	Recv(from int) ([]byte, error)
 	// Share returns rank 0's data on every rank.
 	Share(data []byte) ([]byte, error)
-	// Rest is a barrier at which ranks sleep, leaving the cores to those still at work.
-	Rest() error
+	// Rest is a barrier at which ranks sleep, leaving the cores to those still at work. They call meanwhile every so often.
+	Rest(every time.Duration, meanwhile func() error) error
+	// Pulse sends a sign of life. TakePulse returns the sender of one that has come, or -1.
+	Pulse(to int) error
+	TakePulse() (from int, err error)
 	// Close finalises MPI. Some libraries never return from it.
 	Close() error
 

@@ -16,7 +16,7 @@ typedef intptr_t Handle;
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "handles assume a little-endian machine");
 
 enum { PF_NO_MEMORY = -1 };
-enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED, PF_TAG_CLOCK };
+enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED, PF_TAG_CLOCK, PF_TAG_PULSE };
 
 struct pf_mpi {
 #define X(name, parameters) int(*name) parameters;
@@ -66,7 +66,9 @@ int pf_reserve(size_t bytes);
 int pf_send(int to, const void *data, int bytes);
 int pf_recv(int from, void *data, int bytes);
 int pf_bcast(void *data, int bytes);
-int pf_rest(void);
+int pf_rest(int anew, int64_t patience, int *done);
+int pf_pulse(int to, int from);
+int pf_take_pulse(int *from); /* -1 if none has come */
 int64_t pf_clock_resolution(void);
 double pf_clock_cost(void);
 

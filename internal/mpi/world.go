@@ -108,7 +108,26 @@ func (w *world) Share(data []byte) ([]byte, error) {
 	return data, w.check(code, "in a broadcast")
 }
 
-func (w *world) Rest() error { return w.check(C.pf_rest(), "in a barrier") }
+func (w *world) Rest(every time.Duration, meanwhile func() error) error {
+	for anew, done := C.int(1), C.int(0); ; anew = 0 {
+		if err := w.check(C.pf_rest(anew, C.int64_t(every), &done), "in a barrier"); err != nil || done != 0 {
+			return err
+		}
+		if err := meanwhile(); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *world) Pulse(to int) error {
+	return w.check(C.pf_pulse(C.int(to), C.int(w.info.Rank)), "signalling rank %d", to)
+}
+
+func (w *world) TakePulse() (int, error) {
+	var from C.int
+	err := w.check(C.pf_take_pulse(&from), "listening for other ranks")
+	return int(from), err
+}
 
 func (w *world) Close() error {
 	if code := C.pf_finalize(); code != 0 {

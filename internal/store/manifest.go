@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -35,11 +36,12 @@ const (
 
 // Manifest is the content of run.json.
 type Manifest struct {
-	FormatVersion int    `json:"format_version"`
-	Kind          string `json:"kind"`
-	Status        string `json:"status"`
-	Reason        string `json:"reason,omitempty"`
-	Synthetic     bool   `json:"synthetic,omitempty"`
+	FormatVersion int      `json:"format_version"`
+	Kind          string   `json:"kind"`
+	Status        string   `json:"status"`
+	Reason        string   `json:"reason,omitempty"`
+	Stalled       []string `json:"stalled_hosts,omitempty"`
+	Synthetic     bool     `json:"synthetic,omitempty"`
 
 	RunID    string    `json:"run_id,omitempty"`
 	Cluster  string    `json:"cluster,omitempty"`
@@ -55,9 +57,25 @@ type Manifest struct {
 	// Provenance is the collector's or the generator's own account of how the samples came to be.
 	Provenance json.RawMessage `json:"provenance,omitempty"`
 
+	// Earlier has the launches before the last, of a run that was resumed.
+	Earlier []Launch `json:"earlier_launches,omitempty"`
+
 	Sources []Source `json:"sources,omitempty"`
 	Models  string   `json:"models,omitempty"` // the file of the models that sources held
 	Parts   []Part   `json:"parts"`
+
+	// Retention moves the parts here, and deletes their files.
+	Dropped   []Part    `json:"dropped_parts,omitempty"`
+	DroppedAt time.Time `json:"dropped_at,omitzero"`
+}
+
+// Launch is one start of a collector.
+type Launch struct {
+	Started    time.Time       `json:"started_at"`
+	Ended      string          `json:"ended"` // why
+	Parts      int             `json:"parts"` // that the run had by then
+	Command    []string        `json:"command,omitempty"`
+	Provenance json.RawMessage `json:"provenance,omitempty"`
 }
 
 // Coverage counts what a collector meant to measure and what it finished.
@@ -141,7 +159,7 @@ func parseManifest(path string, data []byte) (*Manifest, error) {
 	if m.Models != "" && m.Models != modelsName {
 		err = fmt.Errorf("its models are not in %s", modelsName)
 	}
-	for _, p := range m.Parts {
+	for _, p := range slices.Concat(m.Dropped, m.Parts) {
 		if !filepath.IsLocal(p.File) {
 			err = fmt.Errorf("part %q lies outside the run", p.File)
 		}
@@ -180,7 +198,7 @@ func Digest(path string) (sum string, size int64, err error) {
 // Digest identifies the run's samples and models by content.
 func (m *Manifest) Digest() string {
 	hash := sha256.New()
-	for _, p := range m.Parts {
+	for _, p := range slices.Concat(m.Dropped, m.Parts) {
 		hash.Write([]byte(p.SHA256))
 	}
 	for i := 0; m.Models != "" && i < len(m.Sources); i++ {

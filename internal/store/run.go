@@ -10,14 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/pongfit/pongfit/table"
 )
-
-// ErrLocked means that another process is writing the run.
-var ErrLocked = errors.New("another process is writing it; wait for that to end, or choose another folder")
 
 // partRows is the size at which a part ends without being asked to.
 const partRows = 1 << 23
@@ -37,7 +35,7 @@ type Run struct {
 // CreateRun starts a run in a folder that is new or empty. A run of imports
 // may also be added to: its own manifest then stands in place of m. Close it after use.
 func CreateRun(dir string, m Manifest) (*Run, error) {
-	r := &Run{Manifest: m, dir: dir, lock: flock.New(filepath.Join(dir, ".lock"), flock.SetPermissions(0o666))}
+	r := &Run{Manifest: m, dir: dir}
 	r.FormatVersion, r.Status, r.Parts = FormatVersion, Running, []Part{}
 	_, missing := os.Stat(dir)
 	r.madeFolder = missing != nil
@@ -50,12 +48,12 @@ func CreateRun(dir string, m Manifest) (*Run, error) {
 			return nil, err
 		}
 	}
-	// Some parallel file systems have no locks; an error other than "held" must not stop a run.
-	if held, err := r.lock.TryLock(); err == nil && !held {
-		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
-	}
 	var err error
+	if r.lock, err = Lock(dir); err != nil {
+		return nil, err
+	}
 	if r.isNew = !IsRun(dir); r.isNew {
+		RemoveLeftovers(dir)
 		err = r.Publish()
 	} else {
 		err = r.reopen()
@@ -65,6 +63,41 @@ func CreateRun(dir string, m Manifest) (*Run, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// OpenRun opens a run that exists, to change it. Close it after use.
+func OpenRun(dir string) (*Run, error) {
+	lock, err := Lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{dir: dir, lock: lock}
+	m, err := ReadManifest(dir)
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	r.Manifest, r.oldParts, r.oldSources = *m, len(m.Parts), len(m.Sources)
+	RemoveLeftovers(dir)
+	return r, nil
+}
+
+// Drop deletes the run's samples, once run.json says that they are gone.
+func (r *Run) Drop(now time.Time) error {
+	if len(r.Parts) > 0 {
+		if r.Dropped, r.Parts, r.DroppedAt = append(r.Dropped, r.Parts...), []Part{}, now; r.Status == Running {
+			r.Status, r.Reason = Partial, "it was killed"
+		}
+		if err := r.Publish(); err != nil {
+			return err
+		}
+	}
+	for _, p := range r.Dropped {
+		if err := os.Remove(filepath.Join(r.dir, p.File)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return writeError(filepath.Join(r.dir, p.File), err)
+		}
+	}
+	return nil
 }
 
 func requireEmpty(dir string) error {
@@ -86,8 +119,12 @@ func (r *Run) reopen() error {
 		return err
 	}
 	if old.Kind != Imported || r.Kind != Imported {
-		return fmt.Errorf("%s exists and already holds a run, and samples are never overwritten; choose a new folder with -o", r.dir)
+		return fmt.Errorf("%s exists and already holds a run, and samples are never overwritten; choose a new folder with -o, or for a collector --resume", r.dir)
+	} else if old.Dropped != nil {
+		return fmt.Errorf("%s has had its samples dropped; choose a new folder with -o", r.dir)
 	}
+	RemoveLeftovers(r.dir)
+	RemoveLeftovers(filepath.Join(r.dir, "source"))
 	r.Manifest, r.oldParts, r.oldSources = *old, len(old.Parts), len(old.Sources)
 	return nil
 }
@@ -128,7 +165,8 @@ func (r *Run) Abandon() {
 
 // Write adds a series to the open part.
 func (r *Run) Write(s *table.Series) (err error) {
-	if r.part != nil && r.part.rows >= partRows {
+	// A collector ends its parts between rounds, so that no pair is ever half there.
+	if r.part != nil && r.part.rows >= partRows && r.Kind != Collected {
 		if err := r.endPart(); err != nil {
 			return err
 		}

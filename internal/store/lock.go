@@ -1,0 +1,92 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// ErrLocked means that another process is writing a folder.
+var ErrLocked = errors.New("another process is writing it; wait for that to end, or choose another folder")
+
+const lockName = ".lock"
+
+// Lock takes a folder for this process. The kernel gives the lock back however the process ends.
+func Lock(dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666))
+	// Some parallel file systems have no locks; an error other than "held" must not stop a run.
+	if held, err := lock.TryLock(); err == nil && !held {
+		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
+	}
+	return lock, nil
+}
+
+// Touch shows that a run's writer is alive.
+func Touch(dir string) { _ = os.Chtimes(filepath.Join(dir, lockName), time.Time{}, time.Now()) }
+
+// Touched says when it last did, or is zero. That is by the writer's clock, so only a change in it means anything.
+func Touched(dir string) time.Time {
+	// Unlike a stat, opening a file makes NFS ask its server.
+	f, err := os.Open(filepath.Join(dir, lockName))
+	if err != nil {
+		return time.Time{}
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+var leftover = regexp.MustCompile(`^\..+\d{9,}$`)
+
+// RemoveLeftovers deletes the unfinished files of a killed process from a folder that this one has locked.
+func RemoveLeftovers(dir string) {
+	entries, _ := os.ReadDir(dir) // they do no harm where they are
+	for _, e := range entries {
+		if leftover.MatchString(e.Name()) {
+			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
+		}
+	}
+}
+
+// Link makes or moves a symbolic link in one step.
+func Link(target, path string) error {
+	if err := renameio.Symlink(target, path); err != nil {
+		return writeError(path, err)
+	}
+	return nil
+}
+
+// Fingerprint identifies a file's content cheaply, or is empty if it cannot be read.
+// A table is known by its footer, which has the checksum of the rest.
+func Fingerprint(path string) string {
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return ""
+	}
+	var from int64
+	if strings.HasSuffix(path, ".parquet") {
+		from = max(info.Size()-4096, 0)
+	}
+	sum := crc32.NewIEEE()
+	if _, err := io.Copy(sum, io.NewSectionReader(f, from, info.Size()-from)); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d-%08x", info.Size(), sum.Sum32())
+}
