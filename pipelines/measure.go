@@ -77,6 +77,7 @@ func (a *attempts) collect(hosts []string) []string {
 		a.end = time.Now().Add(a.Launch.TimeLimit.Duration)
 	}
 	var waiting, onTrial []string
+	hasFailed := false
 	for tries, retried := 0, false; tries < 12 && (a.end.IsZero() || time.Now().Before(a.end)); tries++ {
 		var f *failure
 		now := without(hosts, waiting...)
@@ -91,6 +92,7 @@ func (a *attempts) collect(hosts []string) []string {
 			onTrial, waiting = waiting[:1], waiting[1:]
 			continue
 		}
+		hasFailed = true
 		if a.Log.say(Partial, "%s: %s", a.Name, f.why); f.isFinal {
 			return hosts
 		}
@@ -114,7 +116,7 @@ func (a *attempts) collect(hosts []string) []string {
 			return hosts
 		}
 	}
-	if m, err := store.ReadManifest(a.run); err == nil && m.Status != store.Complete {
+	if m, err := store.ReadManifest(a.run); err == nil && (m.Status != store.Complete || hasFailed) {
 		a.Log.say(Partial, "%s is %s", a.run, describeStatus(m))
 	}
 	return hosts

@@ -13,11 +13,16 @@ import (
 	"github.com/pongfit/pongfit/internal/testkit"
 )
 
+func firstAttempts(t *testing.T, run string) []testkit.Row {
+	t.Helper()
+	return where(where(rowsOf(t, "clean", run), "op", "pingpong"), "attempt", 0.0)
+}
+
 // pairsOf counts, for each pair of a run, the samples of 8 bytes; a pair met in both directions counts as one.
 func pairsOf(t *testing.T, run string) map[string]int {
 	t.Helper()
 	pairs := map[string]int{}
-	for _, r := range where(where(rowsOf(t, "clean", run), "op", "pingpong"), "size_bytes", 8.0) {
+	for _, r := range where(firstAttempts(t, run), "size_bytes", 8.0) {
 		ends := []string{fmt.Sprint(r["src_host"], ":", r["src_rank"]), fmt.Sprint(r["dst_host"], ":", r["dst_rank"])}
 		slices.Sort(ends)
 		pairs[strings.Join(ends, ",")] += int(r.Num("n"))
@@ -57,7 +62,7 @@ func TestCollectOnOneHost(t *testing.T) {
 				t.Errorf("%s has the checksum %s, and run.json says %s", p.File, sum, p.SHA256)
 			}
 		}
-		if rows := rowsOf(t, "clean", run); len(rows) != 9 || rows[0]["measured_at"] == nil {
+		if rows := firstAttempts(t, run); len(rows) != 9 || rows[0]["measured_at"] == nil {
 			t.Errorf("a list of 3 sizes gave %d series; the first is %v", len(rows), rows[0])
 		}
 		if fits := where(rowsOf(t, "fit", run), "status", "ok"); len(fits) < 6 {
@@ -72,7 +77,7 @@ func TestCollectOnFourHosts(t *testing.T) {
 		run := filepath.Join(t.TempDir(), "run")
 		testkit.Run(t, "", bed.Launch(family, 1, self(t), "collect", "pingpong", "--sizes", "8,4KiB", "--reps", "5", "-o", run)...)
 		wantPairs(t, run, 5, "n1:0,n2:1", "n1:0,n3:2", "n1:0,n4:3", "n2:1,n3:2", "n2:1,n4:3", "n3:2,n4:3")
-		if rows := rowsOf(t, "clean", run); len(where(rows, "concurrency", 2.0)) != len(rows) {
+		if rows := firstAttempts(t, run); len(where(rows, "concurrency", 2.0)) != len(rows) {
 			t.Errorf("4 hosts should be measured 2 pairs at a time: %v", rows[0])
 		}
 	})
@@ -89,7 +94,7 @@ func TestCollectSchedules(t *testing.T) {
 	}
 	serial := collect("serial", "--serial")
 	wantPairs(t, serial, 5, "n1:0,n1:1", "n2:2,n2:3", "n3:4,n3:5", "n1:0,n2:2", "n1:0,n3:4", "n2:2,n3:4")
-	if rows := rowsOf(t, "clean", serial); len(where(rows, "concurrency", 1.0)) != 6 || len(where(rows, "ppn", 2.0)) != 6 {
+	if rows := firstAttempts(t, serial); len(where(rows, "concurrency", 1.0)) != 6 || len(where(rows, "ppn", 2.0)) != 6 {
 		t.Errorf("--serial on 2 ranks a node: %v", rows)
 	}
 	list := testkit.Write(t, dir, "pairs", "\ufeff# suspects\r\nn3,n1\r\nn2 n2\r\n\r\nn1:1, n2:3\r\nn1,n3\r\n")

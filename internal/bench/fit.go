@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -56,15 +55,4 @@ func heldOut(b *bench) {
 			b.target(m.Warning != "", line+"too noisy, so it must warn: %s", append(figures, cmp.Or(m.Warning, "it did not"))...)
 		}
 	}
-}
-
-// memory cleans and fits a night of 256 nodes: 32,640 pairs, 24 sizes, 100 repetitions.
-func memory(b *bench) {
-	run, summaries := b.fresh(), b.fresh()
-	b.run(b.pongfit, "synth", "--nodes", "256", "-o", run)
-	clean := b.measure(b.pongfit, "clean", run, "-o", summaries)
-	b.target(clean.peak < 512e6, "clean of 78 million samples: %.0f MB at most, %.1f s; target under 512 MB", clean.peak/1e6, clean.wall.Seconds())
-	check(os.RemoveAll(run))
-	fit := b.measure(b.pongfit, "fit", summaries, "-o", b.fresh())
-	note("fit of its 32,640 pairs: %.0f MB at most, %.1f s", fit.peak/1e6, fit.wall.Seconds())
 }

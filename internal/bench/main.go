@@ -18,12 +18,12 @@ var benchmarks = []struct {
 	name string
 	run  func(*bench)
 }{
-	{"latency", latency}, {"bandwidth", bandwidth}, {"breakpoint", breakpoint}, {"heldout", heldOut}, {"memory", memory},
+	{"latency", latency}, {"bandwidth", bandwidth}, {"breakpoint", breakpoint}, {"heldout", heldOut},
 	{"plogp-truth", plogpTruth}, {"plogp-pingpong", plogpPingPong}, {"plogp-peer", plogpPeer},
 	{"bsp", bspTable}, {"fft", fftPrediction},
 	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 	{"programs", programPredictions}, {"averages", averages}, {"schedules", schedules}, {"simulator", simulator},
-	{"import", importSpeed},
+	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled}, {"report", reportSpeed}, {"idle", idleRun}, {"check", realLogs},
 }
 
 func main() {

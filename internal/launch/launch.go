@@ -68,7 +68,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		}
 	}
 	// Launchers put their ranks in groups of their own, and leave them behind when they are killed.
-	family := descendants(cmd.Process.Pid)
+	family := Descendants(cmd.Process.Pid)
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
 	select {
 	case <-done:
@@ -82,7 +82,8 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	return Result{Code: cmd.ProcessState.ExitCode(), Output: out.String(), Ended: true}, nil
 }
 
-func descendants(root int) (family []*os.Process) {
+// Descendants returns the processes that one has started, and theirs.
+func Descendants(root int) (family []*os.Process) {
 	children := map[int][]int{}
 	paths, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is valid
 	for _, path := range paths {

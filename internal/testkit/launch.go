@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"testing"
 	"time"
 )
 
@@ -118,6 +119,28 @@ func (b *Testbed) Launch(f Family, ppn int, args ...string) []string {
 	family := map[Family]string{OpenMPI: "ompi", MPICH: "mpich"}[f]
 	env := []string{"PPN=" + strconv.Itoa(ppn), fmt.Sprintf("LIMIT=%.0f", Limit.Seconds())}
 	return append(env, b.command(append([]string{"run", family}, args...)...)...)
+}
+
+// On returns the command that runs a program on one host.
+func (b *Testbed) On(host string, args ...string) []string {
+	return b.command(append([]string{"exec", host}, args...)...)
+}
+
+// Mpirun returns Open MPI's launcher as it works on a host, but for the hosts and the ranks.
+func (b *Testbed) Mpirun() []string { return strings.Fields(Exec("", b.command("mpirun")...).Stdout) }
+
+// Rank returns the rank that Open MPI has started on a host.
+func (b *Testbed) Rank(t testing.TB, host string) *os.Process {
+	t.Helper()
+	for word := range strings.FieldsSeq(Exec("", "ip", "netns", "pids", b.name+"-"+host).Stdout) {
+		if env, _ := os.ReadFile("/proc/" + word + "/environ"); bytes.Contains(env, []byte("OMPI_COMM_WORLD_RANK=")) {
+			pid, _ := strconv.Atoi(word)
+			p, _ := os.FindProcess(pid) // it does not fail on Linux
+			return p
+		}
+	}
+	t.Fatalf("%s has no rank", host)
+	return nil
 }
 
 // CorpusFolder returns where other people's benchmark files are kept, if this machine has them.

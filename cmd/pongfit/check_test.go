@@ -1,0 +1,203 @@
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/pongfit/pongfit/internal/testkit"
+)
+
+// week invents seven nights in which n012 halves its bandwidth on the fifth, and returns the data folder with their results.
+func week(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	pongfit(t, "synth", "--nodes", "16", "--groups", "4", "--nights", "7", "--reps", "20", "--fault", "node:n012:2:bandwidth@5", "-o", filepath.Join(dir, "data", "samples"))
+	pongfitExit(t, []int{exitDegraded}, "run", testkit.Write(t, dir, "pongfit.toml", ""), "--from", "2026-01-01")
+	return filepath.Join(dir, "data")
+}
+
+func TestCheckNamesTheNodeFromAnyKindOfHistory(t *testing.T) {
+	data := week(t)
+	tonight := filepath.Join(data, "samples", "2026-01-31", "synth")
+	for _, args := range [][]string{
+		{data}, {filepath.Join(data, "samples")}, {filepath.Join(data, "latest"), "--history", data},
+		{tonight, "--history", filepath.Join(data, "samples")}, {tonight, "--history", filepath.Join(data, "results")},
+	} {
+		rows, _ := testkit.Rows(pongfitExit(t, []int{exitDegraded}, append([]string{"check", "--json"}, args...)...).Stdout)
+		if len(rows) != 1 || rows[0].Text("kind")+" "+rows[0].Text("hosts")+" "+rows[0].Text("metric")+" "+rows[0].Text("since_night") != "node n012 bandwidth 2026-01-29" {
+			t.Fatalf("%v: %v", args, rows)
+		}
+		testkit.Near(t, "ratio", rows[0].Num("ratio"), 1.9, 0.06)
+	}
+	if r := pongfitExit(t, []int{exitDegraded}, "check", tonight, "--drain", "--expect", "n[001-017]"); r.Stdout != "n012\n" {
+		t.Error(r.Stdout)
+	}
+	healthy, out := filepath.Join(data, "results", "2026-01-28"), filepath.Join(t.TempDir(), "f.parquet")
+	if r := pongfit(t, "check", healthy, "--history", data, "-o", out); r.Stdout+r.Stderr != "" {
+		t.Errorf("a healthy night printed %q", r.Stdout+r.Stderr)
+	}
+	pongfitExit(t, []int{exitDegraded}, "check", healthy, "--expect", "n[001-018]", "-o", out)
+	if rows := testkit.Query(t, data, "from '"+out+"' union all from 'results/*/findings.parquet' order by night"); len(rows) != 4 || rows[0].Text("hosts") != "n017,n018" {
+		t.Error(rows)
+	}
+}
+
+func TestCheckNamesAShapedHost(t *testing.T) {
+	testkit.Need(t, testkit.OpenMPI.Launcher())
+	bed, run := testkit.NeedTestbed(t, 5), filepath.Join(t.TempDir(), "run")
+	for a := 1; a <= 5; a++ {
+		for b := 1; b <= 5; b++ {
+			if err := bed.Do("rate", a, b, map[bool]int{true: 50, false: 100}[a == 4 || b == 4]); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	testkit.Run(t, "", bed.Launch(testkit.OpenMPI, 1, self(t), "collect", "pingpong", "--sizes", "64KiB,128KiB,256KiB", "--reps", "3", "-o", run)...)
+	rows, _ := testkit.Rows(pongfitExit(t, []int{exitDegraded}, "check", run, "--json").Stdout)
+	if len(rows) != 1 || rows[0].Text("kind")+" "+rows[0].Text("hosts") != "node n4" {
+		t.Fatal(rows)
+	}
+	testkit.Near(t, "ratio", rows[0].Num("ratio"), 2, 0.1)
+	retests := where(rowsOf(t, "clean", run), "attempt", 1.0)
+	if len(retests) != 4*3 || len(where(retests, "concurrency", 1.0)) != 4*3 || len(rowsOf(t, "eval", run, "--sizes", "128KiB")) != 10 {
+		t.Errorf("n4's four pairs should be retested alone, and still have one model each: %v", retests)
+	}
+}
+
+// oddHosts writes samples of six hosts with awkward names. The pair of hosts a and b takes 100 + 3a + b µs at 8 bytes; the first host is slow.
+func oddHosts(t *testing.T, dir string) ([]string, string) {
+	t.Helper()
+	hosts := []string{"</script><img src=x>", "<script>", `a"\`, "b'{{.}}", "c", "d"}
+	var b strings.Builder
+	w := csv.NewWriter(&b)
+	_ = w.Write([]string{"src_host", "dst_host", "size_bytes", "time_us"})
+	for i := range hosts {
+		for j := i + 1; j < len(hosts); j++ {
+			for _, size := range []int{8, 64, 1 << 16, 1 << 20} {
+				us := float64(100+3*i+j) + float64(size-8)/map[bool]float64{true: 100, false: 1000}[i == 0]
+				_ = w.Write([]string{hosts[i], hosts[j], strconv.Itoa(size), fmt.Sprint(us)})
+			}
+		}
+	}
+	w.Flush()
+	return hosts, testkit.Write(t, dir, "odd.csv", b.String())
+}
+
+func TestTheReportInABrowser(t *testing.T) {
+	testkit.Need(t, "chromium")
+	dir := t.TempDir()
+	hosts, input := oddHosts(t, dir)
+	pongfit(t, "report", input, "-o", filepath.Join(dir, "odd.html"))
+	pongfit(t, "report", week(t), "-o", filepath.Join(dir, "week.html"))
+	browser, stop := testkit.Browser()
+	defer stop()
+	var mu sync.Mutex
+	var faults, requests []string
+	err := chromedp.Listen(browser, func(event any) {
+		mu.Lock()
+		defer mu.Unlock()
+		switch e := event.(type) {
+		case *runtime.EventExceptionThrown:
+			faults = append(faults, e.ExceptionDetails.Exception.Description)
+		case *runtime.EventConsoleAPICalled:
+			faults = append(faults, "the console was called")
+		case *log.EventEntryAdded:
+			faults = append(faults, e.Entry.Text)
+		case *network.EventRequestWillBeSent:
+			if e.Request.URL != "data:," {
+				requests = append(requests, strings.TrimPrefix(e.Request.URL, "file://"+dir))
+			}
+		}
+	})
+	check := func(err error) {
+		if t.Helper(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	check(err)
+	do := func(actions ...chromedp.Action[chromedp.Void]) { check(chromedp.Do(browser, actions...)) }
+	open := func(name string) {
+		do(chromedp.Navigate("file://"+filepath.Join(dir, name)), chromedp.WaitReady(chromedp.CSS("body[data-ready]")))
+	}
+	text := func(selector string) string {
+		s, err := chromedp.Run(browser, chromedp.TextContent(chromedp.CSS(selector)))
+		check(err)
+		return s
+	}
+	open("odd.html")
+	box, err := chromedp.Run(browser, chromedp.Evaluate[map[string]float64](`heatmap.scrollIntoView(), heatmap.getBoundingClientRect().toJSON()`))
+	check(err)
+	elements, err := chromedp.Run(browser, chromedp.Evaluate[int](`document.querySelectorAll("script, img").length`))
+	check(err)
+	if elements != 2 || !strings.Contains(text("#findings"), "node "+hosts[0]+" is at") {
+		t.Errorf("%d scripts and images; findings: %s", elements, text("#findings"))
+	}
+	const margin = 130 // beside the longest name
+	for _, cell := range [][2]int{{1, 4}, {5, 2}} {
+		at := func(i int) float64 { return margin + (float64(i)+0.5)*(box["width"]-margin)/6 }
+		do(chromedp.MouseClickXY(box["left"]+at(cell[1]), box["top"]+at(cell[0])))
+		want := fmt.Sprintf("8 B%d µs", 100+3*min(cell[0], cell[1])+max(cell[0], cell[1]))
+		if name := text("#pair-name"); name != hosts[cell[0]]+" ↔ "+hosts[cell[1]] || !strings.Contains(text("#pair-table"), want) {
+			t.Errorf("cell %v shows %s: %s", cell, name, text("#pair-table"))
+		}
+	}
+	open("week.html")
+	do(chromedp.Click(chromedp.CSS("#views button:last-child")), chromedp.Click(chromedp.CSS(".finding")))
+	if !strings.Contains(text("#pair-name"), "n012") || !strings.Contains(text("#trends"), "node n012") || !strings.Contains(text("#pair-time"), "piecewise fit") {
+		t.Error(text("#pair-name"), text("#trends"), text("#pair-time"))
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if faults != nil || !slices.Equal(requests, []string{"/odd.html", "/week.html"}) {
+		t.Error(faults, requests)
+	}
+}
+
+func TestPrometheusTakesTheMetrics(t *testing.T) {
+	testkit.Need(t, "promtool")
+	dir := t.TempDir()
+	_, odd := oddHosts(t, dir)
+	for input, want := range map[string]string{odd: `host="a\"\\"`, week(t): `pongfit_node_degraded{cluster="synthetic",host="n012",kind="node"} 1`} {
+		metrics := pongfit(t, "emit", "prometheus", input).Stdout
+		testkit.Run(t, dir, "sh", "-c", `promtool check metrics <"$0"`, testkit.Write(t, dir, "m.prom", metrics))
+		if !strings.Contains(metrics, want) {
+			t.Errorf("no %s in:\n%s", want, metrics)
+		}
+	}
+}
+
+func TestTheNotebookRuns(t *testing.T) {
+	testkit.Need(t, "jupyter-nbconvert")
+	dir, jupyter := t.TempDir(), filepath.Join(filepath.Dir(testkit.Python()), "jupyter-nbconvert")
+	testkit.Write(t, dir, "nights.ipynb", testkit.Read(t, testkit.Root(), "examples", "nights.ipynb"))
+	// The kernel is the python on PATH, and talks over sockets in the folder.
+	testkit.Run(t, dir, "PONGFIT_DATA="+week(t), "HOME="+dir, "PATH="+filepath.Dir(jupyter)+":"+os.Getenv("PATH"),
+		jupyter, "--execute", "--to", "markdown", "--KernelManager.transport=ipc", "nights.ipynb")
+	pictures, _ := filepath.Glob(filepath.Join(dir, "nights_files", "*.png"))
+	if len(pictures) != 3 || !strings.Contains(testkit.Read(t, dir, "nights.md"), "n012") {
+		t.Errorf("%d pictures in:\n%s", len(pictures), testkit.Read(t, dir, "nights.md"))
+	}
+}
+
+func TestCheckOnOtherSitesLogs(t *testing.T) {
+	for name, want := range map[string]string{
+		"efa_concat": "Nothing is slow", "ib_ucxwarn": "warning from cluster-256-hpc-42, which is in no measured pair", "cuda_hh": "To drain: flux-sample-11\n",
+	} {
+		r := pongfitExit(t, []int{exitDone, exitDegraded}, "check", testkit.Corpus(t, "logs/osu/pairs_v58_"+name+".txt"), "--host-pattern", `(\S+-\d+) (\S+-\d+)$`)
+		if !strings.Contains(r.Stdout, want) || !strings.Contains(r.Stdout, "28 pairs of 8 nodes") || (r.Code == exitDegraded) != (name == "cuda_hh") {
+			t.Errorf("%s: exit %d\n%s", name, r.Code, r.Stdout)
+		}
+	}
+}

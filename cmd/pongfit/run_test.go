@@ -1,0 +1,204 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pongfit/pongfit/internal/testkit"
+)
+
+// awkward is a folder name that a shell, make, cron or Slurm would each misread.
+const awkward = `a b$HOME'c"d%j#e;[f]`
+
+func today() string { return time.Now().Format(time.DateOnly) }
+
+// initialised returns a folder that init has set up, with a collector that is quick.
+func initialised(t *testing.T, before []string, flags ...string) string {
+	t.Helper()
+	testkit.Need(t, "mpirun")
+	dir := filepath.Join(t.TempDir(), awkward)
+	testkit.Run(t, "", slices.Concat(before, []string{"pongfit", "init", dir}, flags)...)
+	edit(t, dir, "pongfit.toml", `# flags = ["--sizes", "0:4MiB"]`, `flags = ["--sizes", "8,64,1KiB,64KiB", "--reps", "5"]`)
+	return dir
+}
+
+func edit(t *testing.T, dir, name, old, replacement string) {
+	t.Helper()
+	content := testkit.Read(t, dir, name)
+	if !strings.Contains(content, old) {
+		t.Fatalf("%s has no %q", name, old)
+	}
+	testkit.Write(t, dir, name, strings.Replace(content, old, replacement, 1))
+}
+
+func plan(t *testing.T, args ...string) string {
+	t.Helper()
+	return strings.ReplaceAll(pongfit(t, append([]string{"run", "--dry-run"}, args...)...).Stdout, today()+": ", "")
+}
+
+func TestTheCrontabLineRunsANightInSilence(t *testing.T) {
+	dir := initialised(t, nil)
+	line := strings.Split(strings.TrimSpace(testkit.Read(t, dir, "crontab")), "\n")[1]
+	// Cron ends the command at a bare %, and unescapes the others.
+	command := strings.ReplaceAll(regexp.MustCompile(`([^\\])%.*`).ReplaceAllString(strings.SplitN(line, " ", 6)[5], "$1"), `\%`, "%")
+	if r := testkit.Run(t, "/", "-i", "HOME="+t.TempDir(), "LOGNAME=cron", "PATH=/usr/bin:/bin", "SHELL=/bin/sh", "setsid", "-w", "/bin/sh", "-c", command); r.Stdout+r.Stderr != "" {
+		t.Errorf("it printed %q", r.Stdout+r.Stderr)
+	}
+	made := testkit.Files(t, filepath.Join(dir, "data"))
+	if len(rowsOf(t, "eval", filepath.Join(dir, "data", "latest"), "--sizes", "8")) != 1 || made["results/"+today()+"/report.html"] == "" {
+		t.Error(slices.Collect(maps.Keys(made)))
+	}
+	if pongfit(t, "run", dir); plan(t, dir) != "nothing to do\n" {
+		t.Error(plan(t, dir))
+	}
+	testkit.SameFiles(t, filepath.Join(dir, "data"), made)
+	edit(t, dir, "pongfit.toml", "[fit]", "[fit]\nmodels = ['hockney']")
+	if got := plan(t, dir); !strings.HasPrefix(got, "fit\n") {
+		t.Errorf("a changed fit option plans:\n%s", got)
+	}
+	pongfit(t, "run", dir)
+	if len(where(rowsOf(t, "show", filepath.Join(dir, "data", "latest")), "model", "hockney")) != 2 {
+		t.Error("it was not refitted")
+	}
+	if r := testkit.Run(t, dir, "pongfit", "doctor"); !strings.Contains(r.Stdout, "ran a ping-pong") {
+		t.Error(r.Stdout)
+	}
+	part := filepath.Join(dir, "data", "samples", today(), "pingpong")
+	testkit.Write(t, part, "part-00000.parquet", strings.Replace(testkit.Read(t, part, "part-00000.parquet"), "pongfit", "pangfit", 1))
+	edit(t, dir, "pongfit.toml", `mpirun = ["`, `mpirun = ["/nowhere`)
+	if r := testkit.Exec(dir, "pongfit", "doctor"); r.Code != exitFailed || strings.Count(r.Stdout, "PROBLEM") != 2 || !strings.Contains(r.Stdout, "part-00000.parquet") {
+		t.Error(r.Code, r.Stdout)
+	}
+}
+
+func TestTheMakefileRedoesOnlyWhatChanged(t *testing.T) {
+	testkit.Need(t, "make")
+	dir := initialised(t, nil)
+	verbs := func(args ...string) (all []string) {
+		r := testkit.Run(t, dir, append([]string{"MAKEFLAGS=", "make", "-j4", "COLLECTORS=pingpong plogp", "COLLECT=--sizes 8,1KiB,4KiB --reps 5"}, args...)...)
+		for _, m := range regexp.MustCompile(`pongfit (\w+)`).FindAllStringSubmatch(r.Stdout, -1) {
+			all = append(all, m[1])
+		}
+		return slices.Compact(slices.Sorted(slices.Values(all)))
+	}
+	for _, step := range [][2]string{{"FIT=", "check clean collect emit fit histogram report"}, {"FIT=", ""}, {"FIT=--model hockney", "emit fit report"}} {
+		if got := strings.Join(verbs(step[0]), " "); got != step[1] {
+			t.Errorf("make %s ran %q, want %q", step[0], got, step[1])
+		}
+	}
+	if r := testkit.Exec(dir, "make", "NIGHT=$(shell touch made) x"); r.Code == 0 || testkit.Read(t, dir, "data", "latest", "model.c") == "" {
+		t.Error(r)
+	}
+}
+
+func TestRecipeFaultsNameTheirLine(t *testing.T) {
+	for recipe, want := range map[string]string{
+		"\n[fit]\nmodles = []":                                     `:3: there is no key "fit.modles"; the nearest is "fit.models"`,
+		"[fit]\nrule = 'none'":                                     `:2: there is no key "fit.rule"; the nearest is "clean.rule"`,
+		"\ufeff[[colect]]\r\n":                                     `:1: there is no key "colect"; the nearest is "collect"`,
+		"[launch]\nranks = 'two'":                                  ":2: this key takes no string",
+		"[launch]\nstall_limit = 'soon'":                           `:2: "soon" is no duration`,
+		"[launch]\nhosts = 'n1,$(reboot)'":                         `:2: launch.hosts: "$(reboot)" cannot be a host's name`,
+		"[launch]\nhosts = 'n1,a b'":                               `"a b" cannot be a host's name`,
+		"[[collect]]\ncollector = 'plogp'\nflags = ['--rep', '3']": ":3: unknown flag: --rep",
+		"[clean]\n\nsteps = ['drop:3']":                            `:3: "drop:3" is not a cleaning step`,
+		"[[emit]]\noutput = 'c'\nfile = '../x.c'":                  `:3: emit.file is "../x.c"`,
+		"data = ": ":1: ",
+	} {
+		if r := pongfitExit(t, []int{exitUsage}, "run", testkit.Write(t, t.TempDir(), "r.toml", recipe)); !strings.Contains(r.Stderr, want) {
+			t.Errorf("%q: %s", recipe, r.Stderr)
+		}
+	}
+}
+
+// stored returns a recipe's folder whose data has some invented nights, the last on 2026-01-31.
+func stored(t *testing.T, dir string, nights int, recipe string) string {
+	t.Helper()
+	pongfit(t, "synth", "--nodes", "8", "--groups", "4", "--nights", strconv.Itoa(nights), "--reps", "30", "-o", filepath.Join(dir, "data", "samples"))
+	testkit.Write(t, dir, "pongfit.toml", recipe+"\n[[emit]]\noutput = 'c'\nfile = 'model.c'\n[[emit]]\noutput = 'simgrid'\nfile = 'simgrid'\n")
+	return dir
+}
+
+func TestCleaningStepsAndOtherResults(t *testing.T) {
+	dir, other := stored(t, t.TempDir(), 3, "[clean]\nsteps = ['drop-first:10', 'without-hosts:n00[1-2]', 'sizes:8:1KiB']\nrule = 'none'"), t.TempDir()
+	pongfit(t, "run", dir, "--from", "2026-01-30", "--to", "2026-01-30", "--results", other)
+	rows := rowsOf(t, "show", filepath.Join(other, "2026-01-30", "summaries.parquet"))
+	if _, err := os.Stat(filepath.Join(dir, "data", "results")); len(rows) != 15*8 || len(where(rows, "n", 20.0)) != len(rows) || err == nil {
+		t.Errorf("%d series, the first %v; the data folder's results: %v", len(rows), rows[0], err)
+	}
+}
+
+func TestRetentionKeepsWhatHasNoResults(t *testing.T) {
+	dir := stored(t, t.TempDir(), 6, "[check]\nnights = 2\n[keep]\nsamples_days = 2")
+	pongfit(t, "run", dir, "--from", "2026-01-27")
+	testkit.Write(t, filepath.Join(dir, "data", "results", "2026-01-28"), "models.parquet", "damaged")
+	before := testkit.Files(t, filepath.Join(dir, "data", "results"))
+	r := pongfit(t, "run", dir, "--night", "2026-01-31")
+	left, _ := filepath.Glob(filepath.Join(dir, "data", "samples", "*", "*", "part-*"))
+	if len(left) != 5 || strings.Contains(strings.Join(left, ""), "01-27") || strings.Count(r.Stderr, "are kept") != 2 {
+		t.Errorf("%v\n%s", left, r.Stderr)
+	}
+	testkit.SameFiles(t, filepath.Join(dir, "data", "results"), before)
+	edit(t, dir, "pongfit.toml", "[keep]", "[fit]\nmodels = ['hockney']\n[keep]")
+	other := t.TempDir()
+	pongfit(t, "run", dir, "--from", "2026-01-27", "--to", "2026-01-27", "--results", other)
+	if len(where(rowsOf(t, "show", other), "model", "hockney")) == 0 {
+		t.Error("a night without samples was not refitted")
+	}
+	edit(t, dir, "pongfit.toml", "[keep]", "[clean]\nrule = 'none'\n[keep]")
+	if r := pongfitExit(t, []int{exitPartial}, "run", dir, "--from", "2026-01-27", "--to", "2026-01-27"); !strings.Contains(r.Stderr, "cannot be cleaned again") {
+		t.Error(r.Stderr)
+	}
+}
+
+func TestTwoRunsAtOnce(t *testing.T) {
+	dir := initialised(t, nil)
+	edit(t, dir, "pongfit.toml", `mpirun = [`, `mpirun = ["sh", "-c", "touch begun; until [ -e go ]; do sleep 0.05; done; exec \"$@\"", "sh", `)
+	first := testkit.Start(t, "", "pongfit", "run", dir)
+	testkit.Await(t, filepath.Join(dir, "begun"))
+	pongfitExit(t, []int{exitLocked}, "run", dir)
+	testkit.Write(t, dir, "go", "")
+	if err := first.Result().Err(); err != nil || plan(t, dir) != "nothing to do\n" {
+		t.Error(err)
+	}
+}
+
+func TestOnARealSlurm(t *testing.T) {
+	slurm := testkit.NeedSlurm(t)
+	dir := initialised(t, slurm, "--hosts", "n[1-4]")
+	on := func(args ...string) { t.Helper(); testkit.Run(t, t.TempDir(), append(slices.Clone(slurm), args...)...) }
+	// Four nodes on two cores are not alike.
+	edit(t, dir, "pongfit.toml", "# min_slowdown = 0.1", "min_slowdown = 1000")
+	on("sbatch", "--wait", filepath.Join(dir, "pongfit.sbatch"))
+	edit(t, dir, "pongfit.toml", `with = "auto"`, `with = "sbatch"`)
+	on("pongfit", "run", dir, "--night", "2026-01-01")
+	for _, night := range []string{today(), "2026-01-01"} {
+		wantPairs(t, filepath.Join(dir, "data", "samples", night, "pingpong"), 5, "n1:0,n2:1", "n1:0,n3:2", "n1:0,n4:3", "n2:1,n3:2", "n2:1,n4:3", "n3:2,n4:3")
+		testkit.Read(t, dir, "data", "results", night, "report.html")
+	}
+
+	dir = stored(t, filepath.Join(t.TempDir(), awkward), 2, "[fit]\nmodels = ['piecewise', 'hockney']")
+	pongfit(t, "run", dir, "--from", "2026-01-01")
+	farmed := filepath.Join(dir, "farmed")
+	on("pongfit", "run", dir, "--from", "2026-01-01", "--array", "3", "--results", farmed)
+	testkit.SameFiles(t, farmed, testkit.Files(t, filepath.Join(dir, "data", "results")))
+	if jobs := testkit.Run(t, "", append(slurm, "squeue", "--noheader", "--array", "--states=completed")...).Stdout; strings.Count(jobs, "\n") != 2+6 {
+		t.Errorf("two nights and six tasks should have completed:\n%s", jobs)
+	}
+}
+
+// The local run would hide tasks that made nothing, so here the samples are out of its reach.
+func TestAnArraysTasksDoTheWork(t *testing.T) {
+	dir := stored(t, t.TempDir(), 2, "[launch]\nsbatch = ['sh', '-c', 'cat >job; for i in 0 1 2; do SLURM_ARRAY_TASK_ID=$i sh job || exit; done; "+
+		"for part in data/samples/*/*/part-*; do printf X | dd of=$part conv=notrunc 2>/dev/null; done']")
+	pongfit(t, "run", dir, "--from", "2026-01-31")
+	testkit.Run(t, dir, "pongfit", "run", "--from", "2026-01-31", "--array", "3", "--results", "farmed")
+	testkit.SameFiles(t, filepath.Join(dir, "farmed"), testkit.Files(t, filepath.Join(dir, "data", "results")))
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/pongfit/pongfit/internal/testkit"
+)
+
+const keyColumns = "cluster, night, run_id, source, op, metric, variant, src_host, dst_host, src_rank, dst_rank, nprocs, ppn, concurrency, attempt, problem_size, flops, size_bytes, msgs"
+
+func (u usage) String() string {
+	return fmt.Sprintf("%.2f s, %.1f s of CPU, %.0f MB", u.wall.Seconds(), u.cpu.Seconds(), u.peak/1e6)
+}
+
+// inTurns runs each of some things three times, in turns so that a slow spell falls on all, and returns each one's middle run.
+func inTurns(things ...func() usage) []usage {
+	all := make([][]usage, len(things))
+	for range 3 {
+		for i, run := range things {
+			all[i] = append(all[i], run())
+		}
+	}
+	middles := make([]usage, len(things))
+	for i, runs := range all {
+		slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
+		middles[i] = runs[1]
+		middles[i].peak = max(runs[0].peak, runs[1].peak, runs[2].peak)
+	}
+	return middles
+}
+
+func (b *bench) timed(args ...string) func() usage {
+	return func() usage { return b.measure(args[0], args[1:]...) }
+}
+
+// duckSummaries has DuckDB compute count, extremes, mean, deviation, six quantiles and the MAD of each series. That is less than
+// clean does, and it is given only the three columns that tell these series apart.
+func (b *bench) duckSummaries(files string) func() usage {
+	return b.timed("duckdb", "-c", fmt.Sprintf(`copy (select src_host, dst_host, size_bytes, count(*), min(time_s), max(time_s), avg(time_s), stddev_samp(time_s),
+		quantile_cont(time_s, [0.05, 0.25, 0.5, 0.75, 0.95, 0.99]), mad(time_s) from '%s' group by all) to '%s' (format parquet, compression zstd)`, files, b.fresh()))
+}
+
+func typicalNight(b *bench) {
+	need("duckdb")
+	home, theirs := b.fresh(), b.fresh()+".parquet"
+	run := filepath.Join(home, "data", "samples", "2026-01-31", "synth")
+	b.run(b.pongfit, "synth", "--nodes", "256", "--groups", "16", "--night", "2026-01-31", "-o", run)
+	check(os.WriteFile(filepath.Join(home, "pongfit.toml"), nil, 0o644))
+	parts := filepath.Join(run, "part-*.parquet")
+	b.run("duckdb", "-c", fmt.Sprintf("copy (from '%s') to '%s'", parts, theirs))
+	results := filepath.Join(home, "data", "results", "2026-01-31")
+	summaries := filepath.Join(results, "summaries.parquet")
+	u := inTurns(b.duckSummaries(parts), b.timed(b.pongfit, "clean", run, "-o", b.fresh()), b.duckSummaries(theirs), b.timed(b.pongfit, "clean", theirs, "-o", b.fresh()),
+		func() usage {
+			check(os.RemoveAll(results))
+			return b.measure(b.pongfit, "run", home, "--night", "2026-01-31")
+		},
+		b.timed("duckdb", "-c", fmt.Sprintf("select max(src_host), max(dst_host), sum(size_bytes), sum(time_s) from '%s'", parts)))
+	note("256 nodes, 78 million samples; each figure is the middle of three runs")
+	note("DuckDB's bare scan: %v", u[5])
+	for i, files := range []string{"our files", "DuckDB's file"} {
+		duck, clean := u[2*i], u[2*i+1]
+		note("DuckDB's summaries of %s: %v", files, duck)
+		b.target(duck.wall >= 3*clean.wall && clean.peak < 512e6, "clean of %s: %v; %.1f times as fast; target 3 times, in under 512 MB", files, clean, duck.wall.Seconds()/clean.wall.Seconds())
+	}
+	b.target(u[4].wall < u[0].wall && u[4].peak < 1e9, "the whole night by run: %v; %.2f of DuckDB's summaries; target under 1, in under 1 GB", u[4], u[4].wall.Seconds()/u[0].wall.Seconds())
+	for _, stage := range [][2]string{{"histogram", run}, {"fit", summaries}, {"check", summaries}, {"report", results}} {
+		note("%s alone: %v", stage[0], b.measure(b.pongfit, stage[0], stage[1], "-o", b.fresh()))
+	}
+}
+
+// tenNights cleans ten times the samples, as ten times the pairs.
+func tenNights(b *bench) {
+	one, ten := b.fresh(), b.fresh()
+	b.run(b.pongfit, "synth", "--nodes", "256", "-o", one)
+	b.run(b.pongfit, "synth", "--nodes", "809", "-o", ten)
+	u := inTurns(b.timed(b.pongfit, "clean", one, "-o", b.fresh()), b.timed(b.pongfit, "clean", ten, "-o", b.fresh()))
+	note("256 nodes, 78 million samples: %v", u[0])
+	b.target(u[1].wall <= 11*u[0].wall && u[1].peak < 512e6, "809 nodes, 784 million: %v; %.1f times as long; target 11 times, in under 512 MB", u[1], u[1].wall.Seconds()/u[0].wall.Seconds())
+}
+
+func shuffled(b *bench) {
+	need("duckdb")
+	run, mixed, want, got := b.fresh(), b.fresh()+".parquet", b.fresh()+".parquet", b.fresh()+".parquet"
+	b.run(b.pongfit, "synth", "--nodes", "256", "-o", run)
+	b.run("duckdb", "-c", fmt.Sprintf("copy (select %s, time_s from '%s/part-*.parquet' order by random()) to '%s'", keyColumns, run, mixed))
+	b.run(b.pongfit, "clean", run, "-o", want)
+	u := b.measure(b.pongfit, "clean", mixed, "-o", got)
+	differing := strings.TrimSpace(b.run("duckdb", "-csv", "-noheader", "-c",
+		fmt.Sprintf("select count(*) from ((from '%s' except all from '%s') union all (from '%[2]s' except all from '%[1]s'))", want, got)))
+	b.target(differing == "0" && u.peak < 768e6, "78 million samples in random order: %v; %s rows differ; target none, in under 768 MB", u, differing)
+}
+
+func reportSpeed(b *bench) {
+	need("chromium")
+	for _, size := range []struct {
+		nodes, reps    string
+		bytes, seconds float64
+	}{{"256", "100", 5e6, 2}, {"1024", "5", 50e6, 5}} {
+		run, page := b.fresh(), b.fresh()+".html"
+		b.run(b.pongfit, "synth", "--nodes", size.nodes, "--groups", "16,4", "--reps", size.reps, "-o", run)
+		made := b.measure(b.pongfit, "report", run, "-o", page)
+		browser, stop := testkit.Browser()
+		b.cleanups = append(b.cleanups, stop)
+		check(chromedp.Do(browser, chromedp.Navigate("file://"+page), chromedp.WaitReady(chromedp.CSS("body[data-ready]"))))
+		opened := must(chromedp.Run(browser, chromedp.Evaluate[float64]("document.body.dataset.ready / 1000")))
+		start := time.Now()
+		check(chromedp.Do(browser, chromedp.MouseClickXY(400, 500)))
+		bytes := float64(must(os.Stat(page)).Size())
+		b.target(bytes < size.bytes && opened < size.seconds, "%s nodes: %.1f MB, drawn in %.2f s, a click answered in %.2f s; target %.0f MB and %.0f s; made from samples in %v",
+			size.nodes, bytes/1e6, opened, time.Since(start).Seconds(), size.bytes/1e6, size.seconds, made)
+	}
+}
+
+func idleRun(b *bench) {
+	home, today := b.fresh(), time.Now().Format(time.DateOnly)
+	b.run(b.pongfit, "synth", "--nights", "365", "--night", today, "--drift", "0", "--reps", "10", "-o", filepath.Join(home, "data", "samples"))
+	check(os.WriteFile(filepath.Join(home, "pongfit.toml"), []byte("[keep]\nsamples_days = 90"), 0o644))
+	b.run(b.pongfit, "run", home, "--from", "2000-01-01")
+	b.run(b.pongfit, "run", home)
+	u := inTurns(b.timed(b.pongfit, "run", home), b.timed(b.pongfit, "run", home, "--from", "2000-01-01"))
+	b.target(u[0].wall < time.Second, "with 365 nights stored, a run with nothing to do: %v; target under 1 s", u[0])
+	note("finding that all 365 are up to date: %v", u[1])
+}
+
+// realLogs prints check's verdicts on other sites' logs, for a person to judge.
+func realLogs(b *bench) {
+	corpus, has := testkit.CorpusFolder()
+	if !has {
+		panic(skip("PONGFIT_CORPUS"))
+	}
+	for _, log := range must(filepath.Glob(filepath.Join(corpus, "logs", "osu", "pairs_*"))) {
+		r := testkit.Exec("", b.pongfit, "check", log, "--host-pattern", `(\S+-\d+) (\S+-\d+)$`)
+		note("%s: exit %d\n%s", filepath.Base(log), r.Code, r.Stdout)
+	}
+}
