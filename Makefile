@@ -2,10 +2,12 @@
 export PONGFIT_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pongfit/tools
 export PATH := $(PATH):$(PONGFIT_TOOLS)/bin
 
-.PHONY: build run test bench fuzz clean
+PREFIX ?= /usr/local
+
+.PHONY: build run test bench fuzz install dist release-check clean
 
 build:
-	go build -o bin/pongfit ./cmd/pongfit
+	go build $(BUILDFLAGS) -o bin/pongfit ./cmd/pongfit
 
 run:
 	@scripts/setup run
@@ -28,5 +30,18 @@ FUZZTIME ?= 30s
 fuzz:
 	@scripts/fuzz $(FUZZTIME)
 
+install: build
+	scripts/install "$(DESTDIR)$(PREFIX)"
+
+# An archive in dist/ that holds what install does, to be unpacked anywhere.
+dist: BUILDFLAGS = -trimpath
+dist: build
+	@scripts/dist
+
+# What is too slow for every change: the race detector, newer MPIs, and both ways of installing.
+release-check:
+	@scripts/setup test
+	@scripts/release-check
+
 clean:
-	rm -rf bin
+	rm -rf bin dist

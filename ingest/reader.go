@@ -95,7 +95,7 @@ func (r *reader) formatAt(line string, inTable bool) (found *format, prefix stri
 	}
 	for _, at := range []int{0, hash} {
 		for i := range r.formats {
-			if f := &r.formats[i]; !(f.bare && (inTable || at > 0)) && f.starts(line[at:]) {
+			if f := &r.formats[i]; (!f.bare || !inTable && at == 0) && f.starts(line[at:]) {
 				return f, strings.TrimSpace(line[:at])
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect"
@@ -82,7 +83,7 @@ func (s *runSink) Start(r collect.Report) (err error) {
 	}
 	if record(&m, r); s.run != nil {
 		old := &s.run.Manifest
-		m.Earlier = append(old.Earlier, store.Launch{Started: old.Started, Ended: describeStatus(old), Parts: len(old.Parts), Command: old.Command, Provenance: old.Provenance})
+		m.Earlier = append(slices.Clone(old.Earlier), store.Launch{Started: old.Started, Ended: describeStatus(old), Parts: len(old.Parts), Command: old.Command, Provenance: old.Provenance})
 		m.FormatVersion, m.Status, m.Parts = old.FormatVersion, store.Running, old.Parts
 		*old = m
 		return s.run.Publish()
@@ -144,7 +145,7 @@ func synthNight(c *synth.Cluster, dir string, log Log) error {
 	var done int64
 	err = c.Samples(func(s *table.Series) error {
 		done++
-		log.progress("inventing", done, int64(c.Pairs()*len(c.Options.Sizes)))
+		log.progress("inventing", done, int64(c.Options.Nodes*(c.Options.Nodes-1)/2*len(c.Options.Sizes)))
 		return run.Write(s)
 	})
 	if err != nil {

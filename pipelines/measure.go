@@ -86,7 +86,8 @@ func (a *attempts) collect(hosts []string) []string {
 		}
 		if a.ctx.Err() != nil || a.DryRun {
 			return hosts
-		} else if f == nil && len(waiting) == 0 {
+		}
+		if f == nil && len(waiting) == 0 {
 			break
 		} else if f == nil {
 			onTrial, waiting = waiting[:1], waiting[1:]

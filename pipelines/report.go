@@ -61,9 +61,17 @@ func (w *work) page() (*report.Page, error) {
 			return err
 		})
 	}
-	err = w.allModels(w.Models, func(m *table.Model) error {
-		page.AddModel(m)
-		return nil
-	})
+	if stored := w.holding(store.Models); len(stored) == 1 && stored[0].sorted && w.Models == nil {
+		var all []table.Model
+		all, err = w.modelsIn(stored[0])
+		for i := range all {
+			page.AddModel(&all[i])
+		}
+	} else {
+		err = w.allModels(w.Models, func(m *table.Model) error {
+			page.AddModel(m)
+			return nil
+		})
+	}
 	return page, cmp.Or(histograms.Wait(), err)
 }

@@ -21,6 +21,14 @@ var edges = func() (e [lastBin + 2]float64) {
 	return e
 }()
 
+// binsBelow counts the edges of a doubling that lie at or below each 256th of it. At most one more lies within that 256th.
+var binsBelow = func() (counts [256]uint8) {
+	for i := range counts {
+		counts[i] = uint8(BinsPerDoubling*math.Log2(1+float64(i)/256)) + 1
+	}
+	return counts
+}()
+
 // Bin is a bin of the grid, and its count.
 type Bin struct {
 	Index int
@@ -32,11 +40,13 @@ func BinOf(seconds float64) int {
 	if !(seconds >= edges[1]) {
 		return 0
 	}
-	// The exponent and the mantissa's top bits, read as a line, are within three bins of the logarithm.
-	i := min(int(math.Float64bits(min(seconds, 1e30)*1e9)>>47)-1023*BinsPerDoubling+1, lastBin)
-	for i < lastBin && seconds >= edges[i+1] {
-		i++
+	word := math.Float64bits(min(seconds, 1e30) * 1e9)
+	i := min((int(word>>52)-1023)*BinsPerDoubling+int(binsBelow[uint8(word>>44)]), lastBin)
+	var next int // without a branch, which noisy times would make unpredictable
+	if seconds >= edges[i+1] {
+		next = 1
 	}
+	i = min(i+next, lastBin)
 	for seconds < edges[i] {
 		i--
 	}

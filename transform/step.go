@@ -84,7 +84,7 @@ func (p Step) Keeps(k *table.Key) bool {
 // Apply marks the samples that the step sets aside as warm-up, in a copy of the series' statuses.
 // Repetitions are counted by their numbers, so the order of the samples makes no difference.
 func (p Step) Apply(s *table.Series) {
-	aside := func(int) bool { return false }
+	var aside func(int) bool
 	switch {
 	case p.rule != nil:
 		sum := Summarise(s, *p.rule)

@@ -47,7 +47,8 @@ func TestANightGetsPastAHang(t *testing.T) {
 			night := testkit.Start(t, dir, bed.On("n1", self(t), "run")...)
 			testkit.Await(t, filepath.Join(run, "part-00000.parquet"))
 			time.Sleep(200 * time.Millisecond)
-			host, err := "n3", error(nil)
+			host := "n3"
+			var err error
 			switch fault {
 			case "stopped rank":
 				host, err = "n4", bed.Rank(t, "n4").Signal(syscall.SIGSTOP)
@@ -193,7 +194,7 @@ func TestAFullDiskLeavesTheResultsWhole(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(dir, 0) })
 	pongfit(t, "run", stored(t, dir, 2, ""), "--from", "2026-01-01")
-	edit(t, dir, "pongfit.toml", "[[emit]]", "[clean]\nrule = 'none'\n[[emit]]")
+	editRecipe(t, dir, "[[emit]]", "[clean]\nrule = 'none'\n[[emit]]")
 	before, filler := testkit.Files(t, filepath.Join(dir, "data")), filepath.Join(dir, "filler")
 	if os.WriteFile(filler, make([]byte, 5<<20), 0o644) == nil {
 		t.Fatal("the disk is not full")

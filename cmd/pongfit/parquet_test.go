@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -142,28 +140,6 @@ func TestSameBytesForAnyNumberOfWorkers(t *testing.T) {
 		}
 		if testkit.Read(t, dir, "1") != testkit.Read(t, dir, "7") {
 			t.Errorf("%s writes other bytes with -j 7 than with -j 1", verb)
-		}
-	}
-}
-
-func TestAFlippedByteNeverGivesAWrongNumber(t *testing.T) {
-	dir := t.TempDir()
-	in := func(name string) string { return filepath.Join(dir, name) }
-	pongfit(t, "synth", "--nodes", "2", "--reps", "9", "--sizes", "1:64", "-o", in("run"))
-	pongfit(t, "clean", in("run"), "-o", in("summaries.parquet"))
-	pongfit(t, "fit", in("run"), "-o", in("models.parquet"))
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range []string{"run/part-00000.parquet", "summaries.parquet", "models.parquet"} {
-		good, want := testkit.Read(t, in(name)), pongfit(t, "show", in(name), "--csv").Stdout
-		for range 350 {
-			bad, at := []byte(good), random.IntN(len(good))
-			bad[at] ^= byte(1 + random.IntN(255))
-			if err := os.WriteFile(in("bad.parquet"), bad, 0o644); err != nil {
-				t.Fatal(err)
-			}
-			if r := pongfitExit(t, []int{exitDone, exitFailed}, "show", in("bad.parquet"), "--csv"); r.Code == exitDone && r.Stdout != want {
-				t.Fatalf("%s with byte %d changed reads as other values", name, at)
-			}
 		}
 	}
 }

@@ -25,11 +25,12 @@ func initialised(t *testing.T, before []string, flags ...string) string {
 	testkit.Need(t, "mpirun")
 	dir := filepath.Join(t.TempDir(), awkward)
 	testkit.Run(t, "", slices.Concat(before, []string{"pongfit", "init", dir}, flags)...)
-	edit(t, dir, "pongfit.toml", `# flags = ["--sizes", "0:4MiB"]`, `flags = ["--sizes", "8,64,1KiB,64KiB", "--reps", "5"]`)
+	editRecipe(t, dir, `# flags = ["--sizes", "0:4MiB"]`, `flags = ["--sizes", "8,64,1KiB,64KiB", "--reps", "5"]`)
 	return dir
 }
 
-func edit(t *testing.T, dir, name, old, replacement string) {
+func editRecipe(t *testing.T, dir, old, replacement string) {
+	const name = "pongfit.toml"
 	t.Helper()
 	content := testkit.Read(t, dir, name)
 	if !strings.Contains(content, old) {
@@ -59,7 +60,7 @@ func TestTheCrontabLineRunsANightInSilence(t *testing.T) {
 		t.Error(plan(t, dir))
 	}
 	testkit.SameFiles(t, filepath.Join(dir, "data"), made)
-	edit(t, dir, "pongfit.toml", "[fit]", "[fit]\nmodels = ['hockney']")
+	editRecipe(t, dir, "[fit]", "[fit]\nmodels = ['hockney']")
 	if got := plan(t, dir); !strings.HasPrefix(got, "fit\n") {
 		t.Errorf("a changed fit option plans:\n%s", got)
 	}
@@ -72,7 +73,7 @@ func TestTheCrontabLineRunsANightInSilence(t *testing.T) {
 	}
 	part := filepath.Join(dir, "data", "samples", today(), "pingpong")
 	testkit.Write(t, part, "part-00000.parquet", strings.Replace(testkit.Read(t, part, "part-00000.parquet"), "pongfit", "pangfit", 1))
-	edit(t, dir, "pongfit.toml", `mpirun = ["`, `mpirun = ["/nowhere`)
+	editRecipe(t, dir, `mpirun = ["`, `mpirun = ["/nowhere`)
 	if r := testkit.Exec(dir, "pongfit", "doctor"); r.Code != exitFailed || strings.Count(r.Stdout, "PROBLEM") != 2 || !strings.Contains(r.Stdout, "part-00000.parquet") {
 		t.Error(r.Code, r.Stdout)
 	}
@@ -146,13 +147,13 @@ func TestRetentionKeepsWhatHasNoResults(t *testing.T) {
 		t.Errorf("%v\n%s", left, r.Stderr)
 	}
 	testkit.SameFiles(t, filepath.Join(dir, "data", "results"), before)
-	edit(t, dir, "pongfit.toml", "[keep]", "[fit]\nmodels = ['hockney']\n[keep]")
+	editRecipe(t, dir, "[keep]", "[fit]\nmodels = ['hockney']\n[keep]")
 	other := t.TempDir()
 	pongfit(t, "run", dir, "--from", "2026-01-27", "--to", "2026-01-27", "--results", other)
 	if len(where(rowsOf(t, "show", other), "model", "hockney")) == 0 {
 		t.Error("a night without samples was not refitted")
 	}
-	edit(t, dir, "pongfit.toml", "[keep]", "[clean]\nrule = 'none'\n[keep]")
+	editRecipe(t, dir, "[keep]", "[clean]\nrule = 'none'\n[keep]")
 	if r := pongfitExit(t, []int{exitPartial}, "run", dir, "--from", "2026-01-27", "--to", "2026-01-27"); !strings.Contains(r.Stderr, "cannot be cleaned again") {
 		t.Error(r.Stderr)
 	}
@@ -160,7 +161,7 @@ func TestRetentionKeepsWhatHasNoResults(t *testing.T) {
 
 func TestTwoRunsAtOnce(t *testing.T) {
 	dir := initialised(t, nil)
-	edit(t, dir, "pongfit.toml", `mpirun = [`, `mpirun = ["sh", "-c", "touch begun; until [ -e go ]; do sleep 0.05; done; exec \"$@\"", "sh", `)
+	editRecipe(t, dir, `mpirun = [`, `mpirun = ["sh", "-c", "touch begun; until [ -e go ]; do sleep 0.05; done; exec \"$@\"", "sh", `)
 	first := testkit.Start(t, "", "pongfit", "run", dir)
 	testkit.Await(t, filepath.Join(dir, "begun"))
 	pongfitExit(t, []int{exitLocked}, "run", dir)
@@ -175,9 +176,9 @@ func TestOnARealSlurm(t *testing.T) {
 	dir := initialised(t, slurm, "--hosts", "n[1-4]")
 	on := func(args ...string) { t.Helper(); testkit.Run(t, t.TempDir(), append(slices.Clone(slurm), args...)...) }
 	// Four nodes on two cores are not alike.
-	edit(t, dir, "pongfit.toml", "# min_slowdown = 0.1", "min_slowdown = 1000")
+	editRecipe(t, dir, "# min_slowdown = 0.1", "min_slowdown = 1000")
 	on("sbatch", "--wait", filepath.Join(dir, "pongfit.sbatch"))
-	edit(t, dir, "pongfit.toml", `with = "auto"`, `with = "sbatch"`)
+	editRecipe(t, dir, `with = "auto"`, `with = "sbatch"`)
 	on("pongfit", "run", dir, "--night", "2026-01-01")
 	for _, night := range []string{today(), "2026-01-01"} {
 		wantPairs(t, filepath.Join(dir, "data", "samples", night, "pingpong"), 5, "n1:0,n2:1", "n1:0,n3:2", "n1:0,n4:3", "n2:1,n3:2", "n2:1,n4:3", "n3:2,n4:3")

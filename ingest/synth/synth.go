@@ -140,9 +140,6 @@ func (c *Cluster) levelsApart(a, b int) (n int) {
 // RunID names the run that Samples gives.
 func (c *Cluster) RunID() string { return fmt.Sprintf("synth-%d", c.Options.Seed) }
 
-// Pairs counts the pairs that Samples gives.
-func (c *Cluster) Pairs() int { return c.Options.Nodes * (c.Options.Nodes - 1) / 2 }
-
 // Samples hands every pair's ping-pongs to each, which may keep them.
 func (c *Cluster) Samples(each func(*table.Series) error) error {
 	for a := range c.hosts {

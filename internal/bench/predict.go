@@ -46,7 +46,7 @@ func programPredictions(b *bench) {
 		}
 	}
 	one("two ranks in shared memory", 9, local(), "2", []string{"96,128,160", "64K:256K", "8K,32K,64K"}, "--size-budget", "100ms")
-	one("four hosts at 100 Mbit/s", 1, onTestbed(b.shapedHosts(4), 1, overTCP...), "4", []string{"96,128,160", "128K:512K", "8K,32K,64K"})
+	one("four hosts at 100 Mbit/s", 3, onTestbed(b.shapedHosts(4), 1, overTCP...), "4", []string{"96,128,160", "128K:512K", "8K,32K,64K"})
 }
 
 // averages shows how far means and minima fall short as the ranks grow, on distributions measured over TCP.

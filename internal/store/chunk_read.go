@@ -178,7 +178,7 @@ func (c *chunk) indexPlain() {
 		return
 	}
 	for i := range int32(p.len()) {
-		if !(len(p.ints) > 0 && p.ints[i] == p.ints[first] || len(p.texts) > 0 && p.texts[i] == p.texts[first]) {
+		if same := len(p.ints) > 0 && p.ints[i] == p.ints[first] || len(p.texts) > 0 && p.texts[i] == p.texts[first]; !same {
 			first = i
 		}
 		c.indices.add(first, 1)

@@ -70,7 +70,7 @@ func (c *Content) Read(p []byte) (n int, err error) {
 		return 0, errTooLarge
 	case c.read > max(freeExpansion, maxExpansion*c.file.Size()):
 		return 0, fmt.Errorf("it unpacks to more than %d times its size, as no real log does; if it is one, unpack it first", maxExpansion)
-	case err != nil && err != io.EOF: //nolint:errorlint // a reader returns io.EOF itself
+	case err != nil && err != io.EOF:
 		return n, unpackError(err)
 	}
 	return n, err

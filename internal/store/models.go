@@ -3,7 +3,7 @@ package store
 import (
 	"fmt"
 	"math"
-	"reflect"
+	"slices"
 
 	xparquet "github.com/xitongsys/parquet-go/parquet"
 	"github.com/xitongsys/parquet-go/writer"
@@ -37,16 +37,20 @@ func WriteSmall[T any](path, tableName string, origin Origin, columns []schema.C
 	})
 }
 
-// writeSmall writes a table through xitongsys' writer, which takes a tagged
-// struct per row. The struct's type is made from the columns, so that they are listed only once.
+// writeSmall writes a table through xitongsys' writer. That takes rows as lists of
+// values several times as fast as it takes structs, and the columns are then listed only once.
 func writeSmall[T any](path, tableName string, origin Origin, columns []schema.Column[T], sample *T, produce func(func(*T) error) error) error {
 	out, err := create(path)
 	if err != nil {
 		return err
 	}
 	defer out.discard()
-	rowType := taggedStruct(fieldsOf(columns, sample))
-	w, err := writer.NewParquetWriterFromWriter(out, reflect.New(rowType).Interface(), 1)
+	var tags []string
+	for _, f := range fieldsOf(columns, sample) {
+		physical := map[kind]string{text: "BYTE_ARRAY, convertedtype=UTF8", integer: "INT64", float: "DOUBLE"}[f.kind]
+		tags = append(tags, fmt.Sprintf("name=%s, type=%s, repetitiontype=OPTIONAL", f.name, physical))
+	}
+	w, err := writer.NewCSVWriterFromWriter(tags, out, 1)
 	if err != nil {
 		return writeError(path, err)
 	}
@@ -55,14 +59,12 @@ func writeSmall[T any](path, tableName string, origin Origin, columns []schema.C
 	for _, kv := range footer(tableName, origin) {
 		w.Footer.KeyValueMetadata = append(w.Footer.KeyValueMetadata, &xparquet.KeyValue{Key: kv[0], Value: &kv[1]})
 	}
+	last := make([]any, len(columns))
 	err = produce(func(row *T) error {
-		cells := reflect.New(rowType).Elem()
 		for i, c := range columns {
-			if v := nullable(c.Field(row)); v != nil {
-				cells.Field(i).Set(reflect.ValueOf(v))
-			}
+			last[i] = nullable(c.Field(row), last[i])
 		}
-		if err := guard(func() error { return w.Write(cells.Interface()) }); err != nil {
+		if err := guard(func() error { return w.Write(slices.Clone(last)) }); err != nil {
 			return writeError(path, err)
 		}
 		return nil
@@ -76,44 +78,28 @@ func writeSmall[T any](path, tableName string, origin Origin, columns []schema.C
 	return out.seal()
 }
 
-func taggedStruct(fields []field) reflect.Type {
-	members := make([]reflect.StructField, len(fields))
-	for i, f := range fields {
-		goType, tag := reflect.TypeFor[*string](), "BYTE_ARRAY, convertedtype=UTF8"
-		switch f.kind {
-		case integer:
-			goType, tag = reflect.TypeFor[*int64](), "INT64"
-		case float:
-			goType, tag = reflect.TypeFor[*float64](), "DOUBLE"
-		default:
-		}
-		members[i] = reflect.StructField{
-			Name: fmt.Sprint("F", i), Type: goType,
-			Tag: reflect.StructTag(fmt.Sprintf(`parquet:"name=%s, type=%s, repetitiontype=OPTIONAL"`, f.name, tag)),
-		}
-	}
-	return reflect.StructOf(members)
-}
-
-// nullable returns a pointer to a copy of a field's value, or nil if it is unknown.
-func nullable(field any) any {
+// nullable returns a field's value, or nil if it is unknown. One that equals the row above's shares its memory.
+func nullable(field, above any) any {
 	switch v := field.(type) {
 	case *string:
-		if *v != "" {
-			return new(*v)
-		}
+		return boxed(*v, *v != "", above)
 	case *table.Int:
-		if v.Known {
-			return new(v.N)
-		}
+		return boxed(v.N, v.Known, above)
 	case *int64:
-		return new(*v)
+		return boxed(*v, true, above)
 	case *float64:
-		if !math.IsNaN(*v) {
-			return new(*v)
-		}
+		return boxed(*v, !math.IsNaN(*v), above)
 	}
 	return nil
+}
+
+func boxed[T comparable](v T, known bool, above any) any {
+	if old, is := above.(T); !known {
+		return nil
+	} else if is && old == v {
+		return above
+	}
+	return v
 }
 
 // ReadModels reads a models table, whose rows may be in any order.
@@ -123,12 +109,15 @@ func (f *File) ReadModels() ([]table.Model, error) {
 		class, name string
 	}
 	var models []table.Model
-	index := map[identity]int{}
+	var last identity
+	index, i := map[identity]int{}, 0
 	row := schema.ModelRow{Model: new(table.Model)}
 	err := ReadRows(f, schema.Models, []string{"model", "param", "value", "size_lo_bytes"}, &row, func() error {
-		id := identity{row.Model.Key, row.Model.Class, row.Model.Name}
-		i, seen := index[id]
-		if !seen {
+		id, seen := identity{row.Model.Key, row.Model.Class, row.Model.Name}, true
+		if id != last || models == nil {
+			i, seen = index[id]
+		}
+		if last = id; !seen {
 			i, index[id] = len(models), len(models)
 			if models = append(models, *row.Model); row.Model.Status == "" {
 				models[i].Status = table.Fitted

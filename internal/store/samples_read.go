@@ -85,7 +85,8 @@ func (g *group) readSeries(key *table.Key, first, n int64) ([]table.Series, erro
 		cells[i] = c.Field(key)
 	}
 	var batch []table.Series
-	for lo, hi, start := int64(0), int64(0), int64(0); lo < n; lo = hi {
+	var hi, start int64
+	for lo := int64(0); lo < n; lo = hi {
 		hi = n
 		for i, c := range keys {
 			if first+lo >= c.until {

@@ -26,7 +26,7 @@ func Start(t testing.TB, dir string, args ...string) *Started {
 	t.Helper()
 	s := &Started{Cmd: exec.Command("env", args...)}
 	s.Dir, s.Stdout, s.Stderr, s.WaitDelay = dir, &s.output, &s.output, time.Second
-	if err := s.Cmd.Start(); err != nil {
+	if err := s.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

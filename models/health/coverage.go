@@ -61,7 +61,7 @@ func coverage(tonight *Night, earlier []*Night, main *survey, o *Options) (findi
 	all, gaps := len(present)*(len(present)-1)/2, 0
 	var named []string
 	counts := make([]int, len(main.hosts))
-	for a := 0; 5*len(has) >= 4*all && !(complete && stopped == "") && a < len(main.hosts); a++ {
+	for a := 0; 5*len(has) >= 4*all && (!complete || stopped != "") && a < len(main.hosts); a++ {
 		for b := a + 1; b < len(main.hosts); b++ {
 			if measured[a] > 0 && measured[b] > 0 && !has[[2]int32{int32(a), int32(b)}] {
 				if gaps, counts[a], counts[b] = gaps+1, counts[a]+1, counts[b]+1; len(named) < 100 {

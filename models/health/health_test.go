@@ -24,7 +24,7 @@ func judge(t *testing.T, nights []*Night) *Verdict {
 }
 
 // cluster has 64 nodes on four switches, with 3% noise, 1% spikes and 2% drift, measured more thinly than a real night.
-func cluster(t *testing.T, seed uint64, nights int, faults func(*synth.Cluster) []string) (*synth.Cluster, []*Night) {
+func cluster(t *testing.T, seed uint64, nights int, faults func(*synth.Cluster) []string) []*Night {
 	t.Helper()
 	o := synth.Defaults()
 	o.Nodes, o.Groups, o.Shuffle, o.Seed, o.Nights = 64, []int{16}, true, seed, max(nights, 2)
@@ -48,7 +48,7 @@ func cluster(t *testing.T, seed uint64, nights int, faults func(*synth.Cluster) 
 		})
 		all = append(all, night)
 	}
-	return c, all
+	return all
 }
 
 func causes(v *Verdict) (all []string) {
@@ -82,7 +82,7 @@ func TestPlantedFaultsGetTheRightBlameAlone(t *testing.T) {
 					node, link := name(picks[0]), name(min(picks[1], picks[2]))+","+name(max(picks[1], picks[2]))
 					var want []string
 					nights := map[string]int{"cluster": 3, "healthy": 3}[kind]
-					_, all := cluster(t, seed, nights+1, func(c *synth.Cluster) (faults []string) {
+					all := cluster(t, seed, nights+1, func(c *synth.Cluster) (faults []string) {
 						if kind == "two" {
 							faults = []string{"node", "link", "uplink", "node"}[seed%3:][:2]
 						}
@@ -117,7 +117,7 @@ func TestSinceWhenAndWhatChanged(t *testing.T) {
 		"node:n042:2:bandwidth@5": "node n042 is at 5", "cluster:1.3:latency@5": "the cluster has 1.", "missing:n007@5": "n007 went unmeasured",
 		"node:n009:8:tail@5": "times its tail", "switch:n001:1.5@5": "group n[001",
 	} {
-		_, nights := cluster(t, 1, 7, func(*synth.Cluster) []string { return []string{fault} })
+		nights := cluster(t, 1, 7, func(*synth.Cluster) []string { return []string{fault} })
 		for i, n := range nights {
 			n.Runs = []table.Run{{Setup: map[string]string{"MPI": map[bool]string{true: "4.1", false: "5.0"}[i < 4]}}}
 		}

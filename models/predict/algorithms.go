@@ -14,7 +14,7 @@ type round struct {
 var idle = round{-1, -1, 0}
 
 // lastStep lies beyond the end of every algorithm.
-const lastStep = MaxProcs
+const lastStep = maxProcs
 
 // algorithms has the usual one for each of joined: round k of rank r of p, where the root is rank 0.
 var algorithms = []func(r, p, k int32) (round, bool){

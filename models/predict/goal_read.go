@@ -132,7 +132,7 @@ func readGoal(name string, lines *text.Scanner) (*schedule, error) {
 	r := &goalReader{Scanner: lines, s: &schedule{name: name, cpus: 1, nics: 1}, labels: map[string]int32{}}
 	r.take()
 	r.expect("num_ranks")
-	procs := r.number("a number of ranks from 1 to 16777216", "", 1, MaxProcs)
+	procs := r.number("a number of ranks from 1 to 16777216", "", 1, maxProcs)
 	r.s.ranks, r.s.edges = make([][]node, procs), make([][]int32, procs)
 	for r.word != "" {
 		r.expect("rank")

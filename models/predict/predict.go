@@ -27,8 +27,8 @@ func Modes() []string { return []string{Sample, Mean, Min, BSP} }
 
 // Limits.
 const (
-	MaxProcs  = 1 << 24
-	MaxTrials = 1_000_000
+	maxProcs  = 1 << 24
+	maxTrials = 1_000_000
 	MaxSpans  = 1_000_000 // in a timeline; later ones are left out
 )
 
@@ -113,8 +113,8 @@ func New(data Data, o Options) (*Predictor, error) {
 	if o.Mode = cmp.Or(o.Mode, Sample); !slices.Contains(Modes(), o.Mode) {
 		return nil, fmt.Errorf("there is no mode %q; choose from %s", o.Mode, strings.Join(Modes(), ", "))
 	}
-	if o.Trials < 0 || o.Trials > MaxTrials || o.PPN < 0 {
-		return nil, fmt.Errorf("there may be up to %d trials, and no count may be negative", MaxTrials)
+	if o.Trials < 0 || o.Trials > maxTrials || o.PPN < 0 {
+		return nil, fmt.Errorf("there may be up to %d trials, and no count may be negative", maxTrials)
 	}
 	p := &Predictor{o: o, kernels: kernelsOf(&data), hasDistributions: len(data.Messages) > 0 && o.Model == ""}
 	if err := cmp.Or(p.readBSP(data.Models), p.readNetwork(&data)); err != nil {
@@ -138,8 +138,8 @@ func (p *Predictor) Predict(program *Program, c Case) (r Result, err error) {
 	r = Result{Procs: int64(c.Procs), Mode: p.o.Mode, P05: math.NaN(), P95: math.NaN(), Trials: 1}
 	var code *lang.Program
 	switch {
-	case c.Procs < 1 || c.Procs > MaxProcs:
-		return r, fmt.Errorf("a program may have from 1 to %d ranks, not %d", MaxProcs, c.Procs)
+	case c.Procs < 1 || c.Procs > maxProcs:
+		return r, fmt.Errorf("a program may have from 1 to %d ranks, not %d", maxProcs, c.Procs)
 	case program.code != nil:
 		if code, err = program.code.With(c.Params); err != nil {
 			return r, err

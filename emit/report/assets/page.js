@@ -56,7 +56,9 @@ async function drawPairs(data) {
     buttons[worst.view]?.click();
     map.choose(first[worst.pair], second[worst.pair]);
   };
-  document.querySelectorAll(".finding").forEach((button, i) => button.addEventListener("click", () => showWorst(data.marked?.[i] ?? [])));
+  document.querySelectorAll(".finding").forEach((button, i) => {
+    button.addEventListener("click", () => showWorst(data.marked?.[i] ?? []));
+  });
   showWorst(data.marked?.find((hosts) => hosts.length === 1) ?? data.marked?.[0] ?? []);
   drawTrends(data);
 }

@@ -1,0 +1,232 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/doc"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"hash/crc32"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/testkit"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/table"
+)
+
+var update = flag.Bool("update", false, "add what is new to the listings in testdata")
+
+var usable = []int{exitDone, exitPartial}
+
+// exportedNames lists a package's names with their types, but without the names of parameters, which may change.
+func exportedNames(t *testing.T, dir string) (lines []string) {
+	t.Helper()
+	set := token.NewFileSet()
+	var files []*ast.File
+	paths, _ := filepath.Glob(filepath.Join(testkit.Root(), dir, "*.go"))
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		file, err := parser.ParseFile(set, path, nil, 0)
+		if files = append(files, file); err != nil {
+			t.Fatal(err)
+		}
+		ast.Inspect(file, func(n ast.Node) bool {
+			if f, is := n.(*ast.FuncType); is {
+				for _, list := range []*ast.FieldList{f.Params, f.Results} {
+					for i := 0; list != nil && i < len(list.List); i++ {
+						list.List = slices.Replace(list.List, i, i+1, slices.Repeat([]*ast.Field{{Type: list.List[i].Type}}, max(len(list.List[i].Names), 1))...)
+					}
+				}
+			}
+			return true
+		})
+	}
+	pkg, err := doc.NewFromFiles(set, files, dir, doc.PreserveAST)
+	if err != nil {
+		t.Fatal(err)
+	}
+	add := func(name string, what ast.Expr) {
+		if lines = append(lines, "go "+dir+"."+name); what != nil {
+			lines[len(lines)-1] += " " + types.ExprString(what)
+		}
+	}
+	for _, typ := range append(pkg.Types, &doc.Type{Consts: pkg.Consts, Vars: pkg.Vars, Funcs: pkg.Funcs}) {
+		for _, v := range slices.Concat(typ.Consts, typ.Vars) {
+			for _, name := range v.Names {
+				add(name, nil)
+			}
+		}
+		for _, f := range slices.Concat(typ.Funcs, typ.Methods) {
+			add(strings.TrimLeft(f.Recv+"."+f.Name, "*."), f.Decl.Type)
+		}
+		if typ.Decl == nil {
+			continue
+		}
+		s, isStruct := typ.Decl.Specs[0].(*ast.TypeSpec).Type.(*ast.StructType)
+		if !isStruct { // an interface stands on one line, since a further method would break those who implement it
+			add(typ.Name, typ.Decl.Specs[0].(*ast.TypeSpec).Type)
+			continue
+		}
+		add(typ.Name, nil)
+		for _, field := range s.Fields.List {
+			if field.Names == nil {
+				add(typ.Name+" embeds", field.Type)
+			}
+			for _, name := range field.Names {
+				add(typ.Name+"."+name.Name, field.Type)
+			}
+		}
+	}
+	return lines
+}
+
+func commandNames(cmd *cobra.Command) []string {
+	lines := []string{"command " + cmd.CommandPath()}
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		if !f.Hidden {
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("flag %s --%s -%s", cmd.CommandPath(), f.Name, f.Shorthand), " -"))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		lines = append(lines, commandNames(sub)...)
+	}
+	return lines
+}
+
+func columnNames[T any](name string, columns []schema.Column[T], row *T) (lines []string) {
+	for _, c := range columns {
+		lines = append(lines, fmt.Sprintf("column %s.%s %s", name, c.Name, strings.NewReplacer("*", "", "table.Int", "int64").Replace(fmt.Sprintf("%T", c.Field(row)))))
+	}
+	return lines
+}
+
+// TestPromisedNames holds the first promise: a line may be added to the listing, and never changed or taken out.
+func TestPromisedNames(t *testing.T) {
+	lines := slices.Concat(commandNames((&app{console: &console{}}).root()),
+		columnNames("summaries", schema.Summaries, new(table.Summary)), columnNames("histograms", schema.Histograms, new(schema.BinRow)),
+		columnNames("models", schema.Models, &schema.ModelRow{Model: new(table.Model)}), columnNames("topology", schema.Topology, new(table.Membership)),
+		columnNames("findings", schema.Findings, new(table.Finding)))
+	for name, code := range map[string]int{"done": exitDone, "failed": exitFailed, "usage": exitUsage, "partial": exitPartial, "degraded": exitDegraded, "locked": exitLocked} {
+		lines = append(lines, fmt.Sprint("exit ", code, " ", name))
+	}
+	run := filepath.Join(t.TempDir(), "run")
+	pongfit(t, "synth", "--nodes", "2", "-o", run)
+	for _, r := range testkit.Query(t, run, "select column_name, column_type from (describe from 'part-00000.parquet')") {
+		lines = append(lines, "column samples."+r.Text("column_name")+" "+r.Text("column_type"))
+	}
+	for name, args := range map[string][]string{"eval": {"eval", run, "--sizes", "8"}, "predict": {"predict", "jacobi", "--from", run, "--procs", "2", "--trials", "2"}} {
+		for column := range rowsOf(t, args...)[0] {
+			lines = append(lines, "column "+name+"."+column)
+		}
+	}
+	for _, m := range regexp.MustCompile(`toml:"(\w+)"`).FindAllStringSubmatch(testkit.Read(t, testkit.Root(), "pipelines", "recipe.go"), -1) {
+		lines = append(lines, "recipe "+m[1])
+	}
+	for _, name := range slices.Concat(models.Names(), ingest.Formats()) {
+		lines = append(lines, "model or format "+name)
+	}
+	for dir := range strings.FieldsSeq(testkit.Run(t, testkit.Root(), "go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, "./...").Stdout) {
+		if !strings.Contains(dir, "/internal/") {
+			lines = append(lines, exportedNames(t, strings.TrimPrefix(dir, "github.com/pongfit/pongfit/"))...)
+		}
+	}
+	promised := strings.FieldsFunc(testkit.Read(t, "testdata", "promised.txt"), func(c rune) bool { return c == '\n' })
+	for _, line := range promised {
+		if !slices.Contains(lines, line) {
+			t.Errorf("this is promised, and gone: %s", line)
+		}
+	}
+	for _, line := range lines {
+		if !slices.Contains(promised, line) && !*update {
+			t.Errorf("this is new; if it is to stay for good, run the test with -update: %s", line)
+		}
+	}
+	if *update {
+		testkit.Write(t, "testdata", "promised.txt", strings.Join(slices.Compact(slices.Sorted(slices.Values(append(promised, lines...)))), "\n")+"\n")
+	}
+}
+
+// TestStoredFormats holds the second: each folder testdata/format* is a release's data, never to be changed, with a digest of every column.
+func TestStoredFormats(t *testing.T) {
+	for version := 1; version <= store.FormatVersion; version++ {
+		dir := filepath.Join("testdata", fmt.Sprint("format", version))
+		tables, _ := filepath.Glob(filepath.Join(dir, "data", "results", "*", "*.parquet"))
+		runs, _ := filepath.Glob(filepath.Join(dir, "data", "samples", "2026-01-31", "*"))
+		got := map[string]string{}
+		for _, path := range slices.Concat(tables, runs) {
+			rows, err := testkit.Rows(pongfitExit(t, usable, "show", path, "--json", "--rule", "none").Stdout)
+			if err != nil {
+				t.Fatal(path, err)
+			}
+			for _, row := range rows {
+				for column, value := range row {
+					name := strings.TrimPrefix(path, dir+"/data/") + " " + column
+					if v, is := value.(float64); is { // a run's statistics are worked out anew, and processors round differently
+						value = fmt.Sprintf("%.9g", v)
+					}
+					got[name] = fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Append(nil, got[name], value)))
+				}
+			}
+		}
+		if _, err := os.Stat(filepath.Join(dir, "columns.json")); err != nil && *update {
+			data, _ := json.MarshalIndent(got, "", "")
+			testkit.Write(t, dir, "columns.json", string(data)+"\n")
+		}
+		var want map[string]string
+		if err := json.Unmarshal([]byte(testkit.Read(t, dir, "columns.json")), &want); err != nil || len(want) == 0 {
+			t.Fatal(err)
+		}
+		for name, digest := range want {
+			if got[name] != digest {
+				t.Errorf("%s: %s reads differently", dir, name)
+			}
+		}
+		copied := t.TempDir()
+		if err := os.CopyFS(copied, os.DirFS(dir)); err != nil {
+			t.Fatal(err)
+		}
+		pongfitExit(t, append(usable, exitDegraded), "run", copied, "--from", "2026-01-01", "--results", t.TempDir())
+	}
+}
+
+func TestAFlippedByteIsNeverAWrongNumber(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join("testdata", "format1", "data", "results", "2026-01-31", "*.parquet"))
+	paths = append(paths, filepath.Join("testdata", "format1", "data", "samples", "2026-01-31", "pingpong", "part-00000.parquet"))
+	random, dir, refused := rand.New(rand.NewPCG(1, 1)), t.TempDir(), 0
+	for i, path := range paths {
+		whole := testkit.Read(t, path)
+		want := pongfitExit(t, usable, "show", path, "--json").Stdout
+		// Beside the random places, each byte of the footer's end, where the file says whose it is.
+		for trial := range 1000/len(paths) + 1 + 200 {
+			damaged, at := []byte(whole), random.IntN(len(whole))
+			if trial < 200 {
+				at = bytes.LastIndex(damaged, []byte("pongfit")) + 40 - trial
+			}
+			damaged[min(at, len(whole)-1)] ^= byte(1 + random.IntN(255))
+			r := pongfitExit(t, append(usable, exitFailed), "show", testkit.Write(t, dir, "f.parquet", string(damaged)), "--json")
+			if r.Code == exitFailed && r.Stdout == "" {
+				refused++
+			} else if r.Stdout != want {
+				t.Errorf("%s with byte %d changed gives other values", paths[i], at)
+			}
+		}
+	}
+	if t.Logf("%d were refused", refused); len(paths) != 6 {
+		t.Error(paths)
+	}
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/cobra/doc"
+
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/pipelines"
+)
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version, and how it was built", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			fmt.Fprintln(a.stdout, "pongfit", pipelines.Version())
+			settings := map[string]string{}
+			if info, ok := debug.ReadBuildInfo(); ok {
+				for _, s := range info.Settings {
+					settings[s.Key] = s.Value
+				}
+			}
+			if revision := settings["vcs.revision"]; revision != "" {
+				fmt.Fprintf(a.stdout, "commit %s of %s\n", revision, settings["vcs.time"])
+			}
+			mpi := "loads MPI at run time"
+			if settings["CGO_ENABLED"] == "0" {
+				mpi = "without cgo, so it cannot collect"
+			}
+			fmt.Fprintf(a.stdout, "%s for %s/%s; %s\nformat version %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, mpi, store.FormatVersion)
+		},
+	}
+}
+
+func manualCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "manual DIR", Short: "Write the manual pages into a folder", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := store.MakeFolder(args[0]); err != nil {
+				return err
+			}
+			root := cmd.Root()
+			root.DisableAutoGenTag = true
+			return doc.GenManTree(root, &doc.GenManHeader{Source: "pongfit " + pipelines.Version(), Manual: "pongfit"}, args[0])
+		},
+	}
+}
