@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -102,6 +103,9 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 
 			return err
 		},
 	}
+	// pflag spells a switch's optional value out, which no one needs.
+	cobra.AddTemplateFunc("plain", strings.NewReplacer("[=true|false]", "             ").Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages |", "FlagUsages | plain |"))
 	root.PersistentFlags().IntVarP(&a.workers, "jobs", "j", 0, "work on `N` cores (default all)")
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(

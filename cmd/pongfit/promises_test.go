@@ -205,7 +205,7 @@ func TestStoredFormats(t *testing.T) {
 }
 
 func TestAFlippedByteIsNeverAWrongNumber(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join("testdata", "format1", "data", "results", "2026-01-31", "*.parquet"))
+	paths, _ := filepath.Glob(filepath.Join("testdata", "format1", "data", "results", "*", "*.parquet"))
 	paths = append(paths, filepath.Join("testdata", "format1", "data", "samples", "2026-01-31", "pingpong", "part-00000.parquet"))
 	random, dir, refused := rand.New(rand.NewPCG(1, 1)), t.TempDir(), 0
 	for i, path := range paths {
@@ -226,7 +226,7 @@ func TestAFlippedByteIsNeverAWrongNumber(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d were refused", refused); len(paths) != 6 {
+	if t.Logf("%d were refused", refused); len(paths) != 10 {
 		t.Error(paths)
 	}
 }

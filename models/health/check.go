@@ -45,6 +45,7 @@ type Verdict struct {
 var ErrNoPairs = errors.New("no times between named pairs of hosts")
 
 // Check judges a night by its own classes of pair, and by the earlier nights, which come oldest first.
+// Nothing can be added to any of them afterwards.
 func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 	for _, n := range append(slices.Clone(earlier), tonight) {
 		n.seal()
