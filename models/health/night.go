@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
 )
@@ -33,10 +35,9 @@ type sweep struct {
 	bySize map[int64][]float32 // logarithms by pair; NaN or short where there is none
 	tails  []float32           // by pair: the mean logarithm of the 95th and 99th percentiles over the median
 
-	subject   table.Key // whose summaries are being added
-	pair      int32
-	tailSum   float64
-	tailSizes int
+	subject  table.Key // whose summaries are being added
+	pair     int32
+	ownTails []float64 // by size
 }
 
 type ends [2]string
@@ -87,9 +88,13 @@ func (n *Night) Add(sum *table.Summary) {
 	}
 	s.bySize[sum.SizeBytes.N] = column
 	lower(&column[s.pair], math.Log(sum.Time))
-	// Capped, so that one long stall cannot outweigh the other sizes.
-	if tail := min(sum.P95/sum.Median, 10) * min(sum.P99/sum.Median, 10); sum.N >= 20 && tail > 0 {
-		s.tailSum, s.tailSizes = s.tailSum+math.Log(tail)/2, s.tailSizes+1
+	highest := sum.P99
+	if sum.N < 100 { // there it is the slowest message, and one spike is no tail
+		highest = sum.P95
+	}
+	// Capped, so that a few long stalls cannot outweigh the other sizes.
+	if tail := min(sum.P95/sum.Median, 10) * min(highest/sum.Median, 10); sum.N >= 20 && tail > 0 {
+		s.ownTails = append(s.ownTails, math.Log(tail)/2)
 	}
 }
 
@@ -119,11 +124,13 @@ func (s *sweep) begin(k *table.Key) {
 // rankMark stands between host:rank and host, in the ends of a pair within a node.
 const rankMark = "\x00"
 
+// end scores the pair's tail. The worst third of its sizes is left out, since chance puts spikes into a few.
 func (s *sweep) end() {
-	if s.tailSizes > 0 { // a few sizes are weaker evidence
-		lower(&s.tails[s.pair], s.tailSum/float64(max(s.tailSizes, 6)))
+	slices.Sort(s.ownTails)
+	if kept := s.ownTails[:len(s.ownTails)-len(s.ownTails)/3]; len(kept) > 0 {
+		lower(&s.tails[s.pair], floats.Sum(kept)/float64(max(len(kept), 4))) // a few sizes are weaker evidence
 	}
-	s.tailSum, s.tailSizes = 0, 0
+	s.ownTails = s.ownTails[:0]
 }
 
 // seal ends the adding. On one machine its ranks count as the nodes.
