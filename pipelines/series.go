@@ -13,7 +13,7 @@ import (
 // turn out not to, they are read again and regrouped through scratch space.
 
 // sortBudget is the memory of one sorter, in bytes.
-const sortBudget = 64 << 20
+const sortBudget = 32 << 20
 
 var errScattered = errors.New("a series comes in pieces")
 
@@ -136,8 +136,8 @@ func (w *work) pieces(sel selection, each func([]table.Series) error) error {
 
 // keySet notices a repeated key in 8 bytes a key. Two keys with one hash merely cost a regrouping.
 type keySet struct {
-	hashes  []uint64
-	checked int
+	hashes       [256][]uint64 // by their first byte, so that each list grows and is sorted in little memory
+	all, checked int
 }
 
 var keySeed = maphash.MakeSeed()
@@ -150,14 +150,19 @@ func hashKeys(series []table.Series) []uint64 {
 	return hashes
 }
 
-// addAll adds keys, and looks for a repeat each time their number has doubled.
+// addAll adds keys, and looks for a repeat each time their number has grown fourfold.
 func (s *keySet) addAll(hashes []uint64) (repeat bool) {
-	s.hashes = append(s.hashes, hashes...)
-	return len(s.hashes) > 2*s.checked && s.hasRepeat()
+	for _, h := range hashes {
+		s.hashes[h>>56] = append(s.hashes[h>>56], h)
+	}
+	s.all += len(hashes)
+	return s.all > 4*s.checked && s.hasRepeat()
 }
 
 func (s *keySet) hasRepeat() bool {
-	slices.Sort(s.hashes)
-	s.checked = len(s.hashes)
-	return len(slices.Compact(s.hashes)) < s.checked
+	s.checked = s.all
+	return slices.ContainsFunc(s.hashes[:], func(list []uint64) bool {
+		slices.Sort(list)
+		return len(slices.Compact(list)) < len(list)
+	})
 }

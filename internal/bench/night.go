@@ -82,7 +82,14 @@ func tenNights(b *bench) {
 	one, ten := b.fresh(), b.fresh()
 	b.run(b.pongfit, "synth", "--nodes", "256", "-o", one)
 	b.run(b.pongfit, "synth", "--nodes", "809", "-o", ten)
-	u := inTurns(b.timed(b.pongfit, "clean", one, "-o", b.fresh()), b.timed(b.pongfit, "clean", ten, "-o", b.fresh()))
+	out := b.fresh()
+	u := inTurns(func() (mean usage) { // ten in a row, to meet as many slow spells as the large one does
+		for range 10 {
+			u := b.measure(b.pongfit, "clean", one, "-o", out)
+			mean.wall, mean.cpu, mean.peak = mean.wall+u.wall/10, mean.cpu+u.cpu/10, max(mean.peak, u.peak)
+		}
+		return mean
+	}, b.timed(b.pongfit, "clean", ten, "-o", b.fresh()))
 	note("256 nodes, 78 million samples: %v", u[0])
 	b.target(u[1].wall <= 11*u[0].wall && u[1].peak < 512e6, "809 nodes, 784 million: %v; %.1f times as long; target 11 times, in under 512 MB", u[1], u[1].wall.Seconds()/u[0].wall.Seconds())
 }

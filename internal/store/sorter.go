@@ -110,10 +110,18 @@ func (s *Sorter) flush() (err error) {
 		}
 	}
 	w := bufio.NewWriterSize(s.spill, 1<<20)
-	var head []byte
+	var head, previous []byte
 	err = s.eachInMemory(func(key, value []byte) error {
-		head = binary.AppendUvarint(binary.AppendUvarint(head[:0], uint64(len(key))), uint64(len(value)))
-		_, _ = w.Write(append(head, key...)) // the writer's errors stick
+		shared := 0
+		for shared < min(len(key), len(previous)) && key[shared] == previous[shared] {
+			shared++
+		}
+		head, previous = head[:0], key
+		for _, n := range [...]int{shared, len(key), len(value)} {
+			head = binary.AppendUvarint(head, uint64(n))
+		}
+		head = append(head, key[shared:]...)
+		_, _ = w.Write(head) // the writer's errors stick
 		_, err := w.Write(value)
 		return err
 	})
@@ -161,25 +169,23 @@ func (s *Sorter) Each(each func(key, value []byte) error) error {
 	return nil
 }
 
-// stretch reads one sorted part of the scratch file.
+// stretch reads one sorted part of the scratch file. There a key omits the start that it shares with the one before.
 type stretch struct {
 	order           int
 	in              *bufio.Reader
 	buf, key, value []byte
 }
 
-func (s *stretch) next() error {
-	keyLen, err := binary.ReadUvarint(s.in)
-	if err != nil {
-		return err
+func (s *stretch) next() (err error) {
+	var shared, keyLen, valueLen uint64
+	for _, n := range [...]*uint64{&shared, &keyLen, &valueLen} {
+		if *n, err = binary.ReadUvarint(s.in); err != nil {
+			return err
+		}
 	}
-	valueLen, err := binary.ReadUvarint(s.in)
-	if err != nil {
-		return err
-	}
-	s.buf = slices.Grow(s.buf[:0], int(keyLen+valueLen))[:keyLen+valueLen]
+	s.buf = slices.Grow(s.buf[:shared], int(keyLen+valueLen))[:keyLen+valueLen]
 	s.key, s.value = s.buf[:keyLen], s.buf[keyLen:]
-	_, err = io.ReadFull(s.in, s.buf)
+	_, err = io.ReadFull(s.in, s.buf[shared:])
 	return err
 }
 
