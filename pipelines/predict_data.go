@@ -36,7 +36,7 @@ func (j *Job) machineData(distributions, onlyKernels bool) (data predict.Data, e
 	if !distributions || len(w.holding(store.Samples, store.Histograms)) == 0 {
 		return data, nil
 	}
-	// Pairs are pooled by class, and everything over launches.
+	// Pairs are pooled by class, and everything but kernels over launches.
 	type pool struct {
 		table.Key
 		level int
@@ -48,6 +48,9 @@ func (j *Job) machineData(distributions, onlyKernels bool) (data predict.Data, e
 		}, tree.LevelOf(h.SrcHost, h.DstHost)}
 		if h.Op != table.OpKernel && (onlyKernels || h.ProblemSize.Known || h.Op == table.OpBisect || h.Op == table.OpPLogP) {
 			return nil
+		}
+		if h.Op == table.OpKernel {
+			p.RunID = h.RunID
 		}
 		if pools[p] == nil {
 			pools[p] = &table.Histogram{Key: p.Key}

@@ -2,20 +2,28 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/testkit"
 	"github.com/pongfit/pongfit/internal/units"
 )
 
 // programPredictions predicts the reference programs from one-way times, collectives, supersteps and kernels, all from launches of their own.
+// A machine's speed changes from one minute to the next, so each launch is predicted from those just before it, and a case's error is the median over launches.
 func programPredictions(b *bench) {
 	programs := []string{"jacobi", "fft", "farm"}
 	one := func(name string, launches int, launch launcher, procs string, sizes []string, budget ...string) {
-		var from []string
-		against := make([][]string, len(programs))
+		modes := []string{"sample", "mean", "min"}
+		type place struct {
+			mode, program string
+			size          int
+		}
+		errs, measured := map[place][]float64{}, map[place][]float64{}
 		for range launches {
+			var from []string
 			for _, collector := range [][]string{
 				{"oneway", "--sizes", "0,4KiB,16KiB:1MiB", "--calls", "send,sendrecv,fanout"}, {"collective", "--procs", procs, "--ops", "allreduce", "--sizes", "8"},
 				{"bsp", "--procs", procs, "--sizes", "4KiB:4MiB", "--problem-sizes", "1K"},
@@ -24,17 +32,32 @@ func programPredictions(b *bench) {
 			}
 			for i, program := range programs {
 				args := slices.Concat([]string{program, "--procs", procs, "--problem-sizes", sizes[i]}, budget)
-				from = append(from, "--from", b.collect(launch, append(args, "--kernels-only")...))
-				against[i] = append(against[i], "--against", b.collect(launch, args...))
+				kernels, against := b.collect(launch, append(args, "--kernels-only")...), b.collect(launch, args...)
+				for _, mode := range modes {
+					for size, r := range b.rows(append([]string{"predict", program, "--mode", mode, "--from", kernels, "--against", against}, from...)...) {
+						at := place{mode, program, size}
+						errs[at], measured[at] = append(errs[at], r.Num("rel_err")), append(measured[at], r.Num("measured_s"))
+					}
+				}
 			}
 		}
-		for _, mode := range []string{"sample", "mean", "min"} {
+		var single, apart []float64
+		for at, times := range measured {
+			for i := 1; at.mode == "sample" && i < launches; i++ {
+				single, apart = append(single, 100*math.Abs(errs[at][i])), append(apart, math.Abs(off(times[i], times[i-1])))
+			}
+		}
+		note("%s: a single launch is predicted within %.1f%% at the median, and differs from the launch before by %.1f%%", name, stats.Median(single), stats.Median(apart))
+		for _, mode := range modes {
 			var all []testkit.Row
 			var each []string
-			for i, program := range programs {
-				rows := b.rows(slices.Concat([]string{"predict", program, "--mode", mode}, from, against[i])...)
-				_, _, errs := errorsOf(rows)
-				all, each = append(all, rows...), append(each, program+errs)
+			for _, program := range programs {
+				var rows []testkit.Row
+				for at := (place{mode, program, 0}); errs[at] != nil; at.size++ {
+					rows = append(rows, testkit.Row{"rel_err": stats.Median(errs[at])})
+				}
+				_, _, signed := errorsOf(rows)
+				all, each = append(all, rows...), append(each, program+signed)
 			}
 			median, worst, _ := errorsOf(all)
 			line := fmt.Sprintf("%s, %s of each, %s: median error %.1f%%, worst %.1f%% (%s)", name, units.Count(launches, "launch"), mode, median, worst, strings.Join(each, "; "))
@@ -45,7 +68,7 @@ func programPredictions(b *bench) {
 			}
 		}
 	}
-	one("two ranks in shared memory", 9, local(), "2", []string{"96,128,160", "64K:256K", "8K,32K,64K"}, "--size-budget", "100ms")
+	one("two ranks in shared memory", 21, local(), "2", []string{"96,128,160", "64K:256K", "8K,32K,64K"}, "--size-budget", "100ms")
 	one("four hosts at 100 Mbit/s", 3, onTestbed(b.shapedHosts(4), 1, overTCP...), "4", []string{"96,128,160", "128K:512K", "8K,32K,64K"})
 }
 

@@ -24,6 +24,9 @@ type kernel struct {
 	scatter *quantiles
 	slowest float64
 	mean    float64 // seconds, of one rank
+
+	// A machine's slow spells last for many iterations, so a trial keeps to one launch's share of the scatter.
+	byLaunch []*quantiles
 }
 
 // kernelsOf returns each kernel's measurements, by process count and then flops.
@@ -35,7 +38,7 @@ func kernelsOf(data *Data) map[string][]kernel {
 	identify := func(k *table.Key) (identity, bool) {
 		return identity{k.Variant, k.Metric, max(k.NProcs.N, 1), k.Flops.N}, k.Op == table.OpKernel && k.Flops.N > 0
 	}
-	launches, sums := map[identity][]float64{}, map[identity]*table.Histogram{}
+	launches, sums, byLaunch := map[identity][]float64{}, map[identity]*table.Histogram{}, map[identity][]*quantiles{}
 	for _, s := range data.Kernels {
 		if id, is := identify(&s.Key); is && s.Time > 0 {
 			launches[id] = append(launches[id], s.Time)
@@ -45,6 +48,7 @@ func kernelsOf(data *Data) map[string][]kernel {
 		if id, is := identify(&h.Key); is {
 			sums[id] = cmp.Or(sums[id], &table.Histogram{})
 			sums[id].Add(&h.Histogram)
+			byLaunch[id] = append(byLaunch[id], quantilesOf(&h.Histogram))
 			if launches[id] == nil {
 				launches[id] = nil // listed, though there are no summaries
 			}
@@ -52,7 +56,7 @@ func kernelsOf(data *Data) map[string][]kernel {
 	}
 	kernels := map[string][]kernel{}
 	for id, times := range launches {
-		k := kernel{procs: int(id.procs), flops: float64(id.flops), seconds: stats.Median(times), slowest: 1}
+		k := kernel{procs: int(id.procs), flops: float64(id.flops), seconds: stats.Median(times), slowest: 1, byLaunch: byLaunch[id]}
 		if id.metric == table.MetricRankMax {
 			k.slowest = float64(id.procs)
 		}
@@ -138,7 +142,7 @@ func (r *rates) draw(flops float64, m *machine) float64 {
 		case k.scatter == nil:
 			return k.seconds
 		case m.random != nil:
-			return k.scatter.at(math.Pow(u, k.slowest)) / 1e9
+			return k.byLaunch[m.trial%len(k.byLaunch)].at(math.Pow(u, k.slowest)) / 1e9
 		case m.least:
 			return k.scatter.at(theMin) / 1e9
 		}

@@ -66,6 +66,7 @@ type machine struct {
 	cpus, nics int        // of a rank
 	random     *rand.Rand // nil for means, or with least for minima
 	least      bool
+	trial      int
 	chunk      int64 // of a measured superstep
 	work       workload
 	net        network

@@ -32,7 +32,8 @@ const (
 	MaxSpans  = 1_000_000 // in a timeline; later ones are left out
 )
 
-// Data is what is known of a machine. Where it holds several launches of one thing, they are pooled.
+// Data is what is known of a machine. Where it holds several launches of one thing, they are
+// pooled, except that trials take a kernel's histograms in turn.
 type Data struct {
 	Messages    []Messages
 	Models      []table.Model

@@ -243,3 +243,17 @@ func FuzzTrace(f *testing.F) {
 func FuzzDescription(f *testing.F) {
 	fuzzPrograms(f, "irecv from any into a as r\nsend 1MB to (rank+1)%p\nwait r\nput 8 to all times 2\nsync\ngather a root 1\ncompute 5 flops as k")
 }
+
+func TestATrialKeepsToOneLaunchOfAKernel(t *testing.T) {
+	var data Data
+	for _, seconds := range []float64{1e-3, 2e-3, 1e-3} {
+		data.Messages = append(data.Messages, Messages{Histogram: table.Histogram{
+			Key:  table.Key{Op: table.OpKernel, Metric: table.MetricRankTime, Variant: "work", Flops: table.Some(1000)},
+			Bins: []table.Bin{{Index: table.BinOf(seconds), N: 10}},
+		}})
+	}
+	r := run(t, "repeat 100\n compute 1000 flops as work\nend", 1, data, Options{Trials: 30})
+	if math.Abs(r.Time/0.1-1) > 0.03 || math.Abs(r.P95/0.2-1) > 0.03 {
+		t.Errorf("the median is %g s and the 95th percentile %g s; the launches take 0.1, 0.2 and 0.1", r.Time, r.P95)
+	}
+}

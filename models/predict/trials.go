@@ -70,7 +70,7 @@ func (p *Program) communicates(f *fabric) bool {
 }
 
 func (e *experiment) run(trial int, timeline bool) outcome {
-	m := &machine{procs: e.procs, cpus: 1, nics: 1, least: e.o.Mode == Min}
+	m := &machine{procs: e.procs, cpus: 1, nics: 1, least: e.o.Mode == Min, trial: trial}
 	if e.random {
 		m.random = rand.New(rand.NewPCG(e.o.Seed, uint64(trial)))
 	}
