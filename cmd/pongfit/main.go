@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -30,7 +31,11 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(60) // the heap is mostly numbers, which cost the collector little
 	}
-	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+	// Never touched, so it costs little memory. It keeps a small heap from being collected every few milliseconds.
+	ballast := make([]byte, 48<<20)
+	code := run(os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 // app is what the verbs share.

@@ -110,12 +110,25 @@ func barrierSchedule(procs int) string {
 // simulator measures the virtual machine's speed and memory.
 func simulator(b *bench) {
 	program, goal := b.write(barrier), b.write(barrierSchedule(1<<16))
-	described, asProgram := b.simulate(program, "--procs", "65536")
-	scheduled, asSchedule := b.simulate(goal)
+	var described, scheduled, want float64
+	var conversions []usage
+	hasPeer := has("LogGOPSim") && has("txt2bin")
+	u := inTurns(
+		func() (cost usage) { described, cost = b.simulate(program, "--procs", "65536"); return cost },
+		func() (cost usage) { scheduled, cost = b.simulate(goal); return cost },
+		func() (cost usage) {
+			if hasPeer {
+				var converting usage
+				want, converting, cost = b.logGOPSim(goal)
+				conversions = append(conversions, converting)
+			}
+			return cost
+		})
+	asProgram, asSchedule, simulating := u[0], u[1], u[2]
 	note("a barrier of 65,536 ranks ends at %.0f ns: as a description in %.2f s and %.0f MB, as a GOAL file in %.2f s and %.0f MB",
 		described, asProgram.wall.Seconds(), asProgram.peak/1e6, asSchedule.wall.Seconds(), asSchedule.peak/1e6)
-	if has("LogGOPSim") && has("txt2bin") {
-		want, converting, simulating := b.logGOPSim(goal)
+	if hasPeer {
+		converting := middle(conversions)
 		note("LogGOPSim takes %.2f s and %.0f MB, after %.2f s of conversion", simulating.wall.Seconds(), simulating.peak/1e6, converting.wall.Seconds())
 		b.target(within(described, want, 1) && 3*asProgram.wall <= simulating.wall && asProgram.peak <= simulating.peak,
 			"the description takes %.2f of its simulation's time and %.2f of its memory; target a third and 1", asProgram.wall.Seconds()/simulating.wall.Seconds(), asProgram.peak/simulating.peak)

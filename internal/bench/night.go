@@ -30,11 +30,17 @@ func inTurns(things ...func() usage) []usage {
 	}
 	middles := make([]usage, len(things))
 	for i, runs := range all {
-		slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
-		middles[i] = runs[1]
-		middles[i].peak = max(runs[0].peak, runs[1].peak, runs[2].peak)
+		middles[i] = middle(runs)
 	}
 	return middles
+}
+
+// middle returns the second quickest of three runs, with the most memory that any took.
+func middle(runs []usage) usage {
+	slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
+	u := runs[1]
+	u.peak = max(runs[0].peak, runs[1].peak, runs[2].peak)
+	return u
 }
 
 func (b *bench) timed(args ...string) func() usage {

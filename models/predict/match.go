@@ -12,8 +12,8 @@ func tagsMatch(a, b int32) bool {
 	return a == b || a == everyTag || b == everyTag || a == anyTag && b != collectiveTag || b == anyTag && a != collectiveTag
 }
 
-// shortQueue is how many ops a rank's queue holds before it is indexed by peer.
-const shortQueue = 8
+// shortQueue is how many ops a rank's queue holds before it is indexed by peer: one for each level of the largest tree.
+const shortQueue = 24
 
 // queues holds ops for each rank, oldest first: posted receives, or messages that none has taken.
 type queues struct {
