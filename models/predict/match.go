@@ -19,7 +19,7 @@ const shortQueue = 24
 type queues struct {
 	m     *machine
 	short []shortList
-	long  map[int32]*longList // by rank; all are younger than those in its short list
+	long  map[int32]*longList // by rank, in place of its short list
 }
 
 type shortList struct {
@@ -51,10 +51,17 @@ func (q *queues) add(rank, id int32) {
 		return
 	}
 	if !s.hasLong {
-		s.hasLong, q.long[rank] = true, &longList{byPeer: map[int32][]int32{}}
+		l := &longList{byPeer: map[int32][]int32{}}
+		for older := s.head; older != 0; older = q.m.op(older).next {
+			l.add(older, q.m.op(older).peer)
+		}
+		*s, q.long[rank] = shortList{hasLong: true}, l
 	}
-	l := q.long[rank]
-	l.byPeer[o.peer], l.ops, l.left = append(l.byPeer[o.peer], int32(len(l.ops))), append(l.ops, id), l.left+1
+	q.long[rank].add(id, o.peer)
+}
+
+func (l *longList) add(id, peer int32) {
+	l.byPeer[peer], l.ops, l.left = append(l.byPeer[peer], int32(len(l.ops))), append(l.ops, id), l.left+1
 }
 
 // take removes and returns the oldest op that matches, or 0. If a test is given and that op fails it, it stays.
