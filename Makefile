@@ -33,8 +33,8 @@ fuzz:
 install: build
 	scripts/install "$(DESTDIR)$(PREFIX)"
 
-# An archive in dist/ that holds what install does, to be unpacked anywhere.
-dist: BUILDFLAGS = -trimpath
+# An archive in dist/ that holds what install does, to be unpacked anywhere. Its version comes from git, whatever GOFLAGS says.
+dist: BUILDFLAGS = -trimpath -buildvcs=auto
 dist: build
 	@scripts/dist
 
