@@ -180,3 +180,18 @@ func TestBuildsAndWorksWithoutCgo(t *testing.T) {
 		t.Errorf("collect: exit %d, %s", r.Code, r.Stderr)
 	}
 }
+
+// The spy leaves notes only if it was the library that was loaded, and if its exit handler ran.
+func TestCollectLoadsItsLaunchersLibraryAndRunsItsExitHandlers(t *testing.T) {
+	testkit.Need(t, testkit.OpenMPI.Launcher())
+	spy := newSpy(t, testkit.OpenMPI)
+	testkit.Run(t, spy.Dir, "sh", "-c", "mkdir bin lib && cp libspy.so lib/libmpi.so.40")
+	for _, launcher := range []string{"prte", "prted", "orted"} {
+		testkit.Run(t, spy.Dir, "cp", "/bin/sh", "bin/"+launcher)
+		testkit.Run(t, spy.Dir, testkit.OpenMPI.Local(2, "env", "SPY_LOG="+launcher, "bin/"+launcher, "-c",
+			"pongfit collect pingpong --sizes 8 --reps 5 -o run-"+launcher+"; exit")...)
+		if notes, _ := filepath.Glob(filepath.Join(spy.Dir, launcher+".*")); len(notes) != 2 {
+			t.Errorf("under %s, the two ranks left %v", launcher, notes)
+		}
+	}
+}

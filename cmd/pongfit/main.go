@@ -35,7 +35,7 @@ func main() {
 	ballast := make([]byte, 48<<20)
 	code := run(os.Args[1:], os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	collect.Exit(code)
 }
 
 // app is what the verbs share.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -147,9 +148,16 @@ func Speaks() bool { return mpi.Launched().Rank == 0 }
 // finalizeLimit bounds the wait for MPI_Finalize, in which MPICH over TCP can stall for good.
 const finalizeLimit = 5 * time.Second
 
+// Exit is how a process that has called [Run] must end. Newer MPICHs tell the launcher that a rank is done from a C exit
+// handler, which [os.Exit] and a return from main skip; the launcher then kills the other ranks and reports a failure.
+func Exit(code int) {
+	time.AfterFunc(finalizeLimit, func() { os.Exit(code) })
+	mpi.Exit(code)
+}
+
 // Run loads MPI, runs a collector and finalises MPI, so a process can call it once. What goes wrong
 // on rank 0 is returned there alone. If a rank stalls or ctx ends, rank 0 ends the run with what it
-// has and Run returns while MPI is still blocked; the process should then exit.
+// has and Run returns while MPI is still blocked. Either way the process should end by [Exit].
 func Run(ctx context.Context, name string, o Options, sink Sink) error {
 	i := slices.IndexFunc(collectors, func(c collector) bool { return c.name == name })
 	if i < 0 {

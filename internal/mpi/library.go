@@ -61,7 +61,7 @@ func Candidates() []string {
 // launcherFolder returns the folder of the launcher or daemon that started this
 // process, or else that of the mpirun on PATH.
 func launcherFolder() string {
-	launchers := []string{"orted", "orterun", "prted", "prterun", "hydra_pmi_proxy", "mpiexec.hydra"}
+	launchers := []string{"orted", "orterun", "prte", "prted", "prterun", "hydra_pmi_proxy", "mpiexec.hydra"}
 	for pid := os.Getppid(); pid > 1; pid = parentOf(pid) {
 		if exe, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)); err == nil && slices.Contains(launchers, filepath.Base(exe)) {
 			return filepath.Dir(exe)

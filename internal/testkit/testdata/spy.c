@@ -122,15 +122,21 @@ int MPI_Alltoall(const void *out, int n, MPI_Datatype type, void *in, int m, MPI
     SPOILING("alltoall", PMPI_Alltoall(out, n, type, in, m, as, comm), in, n)
 }
 
-int MPI_Finalize(void) {
-    int rank;
+static int final_rank;
+
+static void write_notes(void) {
     char path[4096];
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    snprintf(path, sizeof path, "%s.%d", getenv("SPY_LOG"), rank);
+    snprintf(path, sizeof path, "%s.%d", getenv("SPY_LOG"), final_rank);
     FILE *log = getenv("SPY_LOG") ? fopen(path, "w") : NULL;
     for (int i = 0; log != NULL && i < count; i++)
         fprintf(log, "%c %lld\n", notes[i].kind, notes[i].value);
     if (log != NULL)
         fclose(log);
+}
+
+/* Like newer MPICHs, it leaves its last step to an exit handler. */
+int MPI_Finalize(void) {
+    PMPI_Comm_rank(MPI_COMM_WORLD, &final_rank);
+    atexit(write_notes);
     return PMPI_Finalize();
 }
