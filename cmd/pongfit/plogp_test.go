@@ -49,11 +49,16 @@ func TestEagerLimitIsFoundToTheByte(t *testing.T) {
 		testkit.Run(t, "", testkit.OpenMPI.Local(2, flags...)...)
 		return run
 	}
-	if s := where(rowsOf(t, "fit", collect("plogp", "--sizes", "1,64KiB"), "--model", "loggp"), "param", "S")[0]; s.Num("value") != 19944 {
-		t.Errorf("S = %v, want 19944", s["value"])
+	// The limit counts a header, which grew in Open MPI 5.
+	want := 20000.0 - 80
+	if strings.Contains(testkit.Run(t, "", testkit.OpenMPI.Launcher(), "--version").Stdout, ") 4.") {
+		want = 20000 - 56
 	}
-	if rows := rowsOf(t, "fit", collect("pingpong", "--sizes", "8KiB:64KiB")); len(where(rows, "size_lo_bytes", 19945.0)) == 0 {
-		t.Errorf("no segment starts at 19945: %v", rows)
+	if s := where(rowsOf(t, "fit", collect("plogp", "--sizes", "1,64KiB"), "--model", "loggp"), "param", "S")[0]; s.Num("value") != want {
+		t.Errorf("S = %v, want %v", s["value"], want)
+	}
+	if rows := rowsOf(t, "fit", collect("pingpong", "--sizes", "8KiB:64KiB")); len(where(rows, "size_lo_bytes", want+1)) == 0 {
+		t.Errorf("no segment starts at %v: %v", want+1, rows)
 	}
 }
 
