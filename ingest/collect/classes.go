@@ -28,7 +28,7 @@ func (s *session) readTopology() (*topology.Tree, error) {
 	} else if strangers != nil {
 		s.warn("%s does not name %s, each of which counts as a switch of its own", s.Topology.Name, text.Few(strangers))
 	}
-	s.provenance.Topology = tree
+	s.noting(func(p *provenance) { p.Topology = tree })
 	return tree, nil
 }
 

@@ -122,7 +122,7 @@ func (ref *reference) programTrial(c *crew[programRequest], size int64) *trial {
 			c.fail(fmt.Errorf("%s of size %d on %d ranks is off its serial result by %.1g; this MPI or a node is faulty", ref.name, size, c.procs, e))
 			return nil, nil
 		}
-		c.provenance.ResultError = max(c.provenance.ResultError, e)
+		c.noting(func(p *provenance) { p.ResultError = max(p.ResultError, e) })
 		return []table.Series{slowest(answers, n, 0, 1)}, nil
 	}, table.Key{Op: ref.name, Metric: table.MetricRankMax, ProblemSize: table.Some(size)})
 }

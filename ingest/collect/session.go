@@ -32,8 +32,9 @@ type session struct {
 	watch      watch
 	rank, size int
 	epoch      int64 // Unix nanoseconds at the monotonic clock's zero
+	failure    error
 
-	// On rank 0. Whoever ends a stalled run uses these too, so the lock is held while they change or the sink is called.
+	// On rank 0. Whoever ends a stalled run reads these too, so the lock is held while they change or the sink is called.
 	mu         sync.Mutex
 	earlier    earlier
 	sink       Sink
@@ -42,7 +43,6 @@ type session struct {
 	layout     layout
 	key        table.Key // the columns that all of the run's samples share
 	begun      bool
-	failure    error
 }
 
 func (s *session) run(world mpi.World, c collector) error {
@@ -74,6 +74,13 @@ func (s *session) holding(work func()) {
 	s.watch.pause()
 	work()
 	s.watch.beat()
+}
+
+// noting changes the provenance.
+func (s *session) noting(change func(*provenance)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.provenance)
 }
 
 // describe names the run, and records where it takes place.

@@ -2,6 +2,8 @@ package collect
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -244,7 +246,11 @@ func (s *session) abandon(h *halt) error {
 	} else if s.report.Done {
 		return nil
 	}
-	s.report.Done, s.report.Stopped, s.report.Stalled = true, h.why, h.hosts
-	s.recordProvenance()
-	return s.sink.Progress(s.report)
+	last := s.report
+	last.Done, last.Stopped, last.Stalled = true, h.why, h.hosts
+	provenance, err := json.Marshal(s.provenance)
+	if err == nil {
+		last.Provenance = provenance
+	}
+	return errors.Join(err, s.sink.Progress(last))
 }
