@@ -83,6 +83,21 @@ func TestCollectOnFourHosts(t *testing.T) {
 	})
 }
 
+// Left to itself, MPICH 4.0 over TCP stalls in MPI_Finalize in about half of these launches.
+func TestEveryRankGetsThroughFinalize(t *testing.T) {
+	const hosts = 6
+	testkit.Need(t, testkit.MPICH.Launcher())
+	bed, spy := testkit.NeedTestbed(t, hosts), newSpy(t, testkit.MPICH)
+	for launch := range 6 {
+		dir := t.TempDir()
+		testkit.Run(t, "", bed.Launch(testkit.MPICH, 1, spy.Wrap("SPY_LOG="+filepath.Join(dir, "spy"), self(t), "collect", "pingpong",
+			"--sizes", "8", "--reps", "5", "--pairs", testkit.Write(t, dir, "pairs", "n1,n2\n"), "-o", filepath.Join(dir, "run"))...)...)
+		if logs, _ := filepath.Glob(filepath.Join(dir, "spy.*")); len(logs) != hosts {
+			t.Fatalf("in launch %d, %d of %d ranks returned from MPI_Finalize", launch, len(logs), hosts)
+		}
+	}
+}
+
 func TestCollectSchedules(t *testing.T) {
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	bed, dir := testkit.NeedTestbed(t, 3), t.TempDir()

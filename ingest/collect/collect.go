@@ -145,7 +145,7 @@ func Names() (names []string) {
 // Speaks reports whether this process is the one of its launch that should report what all of them find.
 func Speaks() bool { return mpi.Launched().Rank == 0 }
 
-// finalizeLimit bounds the wait for MPI_Finalize, in which MPICH over TCP can stall for good.
+// finalizeLimit bounds the wait for MPI_Finalize, in which a library can stall for good.
 const finalizeLimit = 5 * time.Second
 
 // Exit is how a process that has called [Run] must end. Newer MPICHs tell the launcher that a rank is done from a C exit

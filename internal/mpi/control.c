@@ -68,6 +68,15 @@ int pf_take_pulse(int *from) {
     return found ? mpi.Recv(from, sizeof *from, mpi.BYTE, any, PF_TAG_PULSE, mpi.COMM_WORLD, mpi.STATUS_IGNORE) : 0;
 }
 
+/* Not MPI_Alltoall, which relays short messages through a few ranks. */
+int pf_greet_all(int rank, int size) {
+    char out = 0, in;
+    for (int step = 1; step < size; step++)
+        TRY(mpi.Sendrecv(&out, 1, mpi.BYTE, (rank + step) % size, PF_TAG_CONTROL, &in, 1, mpi.BYTE, (rank - step + size) % size,
+                         PF_TAG_CONTROL, mpi.COMM_WORLD, mpi.STATUS_IGNORE));
+    return 0;
+}
+
 int64_t pf_clock_resolution(void) {
     struct timespec t = {0, 0};
     clock_getres(CLOCK_MONOTONIC, &t);

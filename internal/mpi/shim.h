@@ -69,6 +69,7 @@ int pf_bcast(void *data, int bytes);
 int pf_rest(int anew, int64_t patience, int *done);
 int pf_pulse(int to, int from);
 int pf_take_pulse(int *from); /* -1 if none has come */
+int pf_greet_all(int rank, int size); /* sends a byte to every other rank */
 int64_t pf_clock_resolution(void);
 double pf_clock_cost(void);
 

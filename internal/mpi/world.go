@@ -13,9 +13,7 @@ import "C"
 import (
 	"encoding/binary"
 	"fmt"
-	"os"
 	"strings"
-	"sync/atomic"
 	"time"
 	"unsafe"
 )
@@ -129,24 +127,6 @@ func (w *world) TakePulse() (int, error) {
 	var from C.int
 	err := w.check(C.pf_take_pulse(&from), "listening for other ranks")
 	return int(from), err
-}
-
-func (w *world) Close() error {
-	if code := C.pf_finalize(); code != 0 {
-		return fmt.Errorf("rank %d: MPI_Finalize failed with error %d", w.info.Rank, code)
-	}
-	finalized.Store(true)
-	return nil
-}
-
-var finalized atomic.Bool
-
-// Exit ends the process, through C's exit handlers if MPI has been finalised. Before that, they could block.
-func Exit(code int) {
-	if finalized.Load() {
-		C.exit(C.int(code))
-	}
-	os.Exit(code)
 }
 
 func (*world) Now() int64 { return int64(C.pf_now()) }
