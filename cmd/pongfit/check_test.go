@@ -57,9 +57,10 @@ func TestCheckNamesTheNodeFromAnyKindOfHistory(t *testing.T) {
 func TestCheckNamesAShapedHost(t *testing.T) {
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	bed, run := testkit.NeedTestbed(t, 5), filepath.Join(t.TempDir(), "run")
+	// The links are so slow that a rank's wait for a busy core adds little to a message.
 	for a := 1; a <= 5; a++ {
 		for b := 1; b <= 5; b++ {
-			if err := bed.Do("rate", a, b, map[bool]int{true: 50, false: 100}[a == 4 || b == 4]); err != nil {
+			if err := bed.Do("rate", a, b, map[bool]int{true: 15, false: 30}[a == 4 || b == 4]); err != nil {
 				t.Fatal(err)
 			}
 		}

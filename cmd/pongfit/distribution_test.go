@@ -21,7 +21,11 @@ func TestAShiftedDriftingClockIsCorrected(t *testing.T) {
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		spy := newSpy(t, family)
 		run := filepath.Join(spy.Dir, "run")
-		testkit.Run(t, "", spy.SkewedOneWay(nil, self(t), run, "--reps", "100000", "--size-budget", "10s")...)
+		var flags []string
+		if family == testkit.MPICH {
+			flags = []string{"-bind-to", "hwthread"} // its ranks never yield, so two on one core take a time slice a message
+		}
+		testkit.Run(t, "", spy.SkewedOneWay(flags, self(t), run, "--reps", "100000", "--size-budget", "10s")...)
 		errs, err := spy.ClockErrors(run)
 		if err != nil {
 			t.Fatal(err)
