@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
@@ -29,7 +30,7 @@ func (a *app) cleanCommand() *cobra.Command {
 			return job.Clean(pipelines.Cleaned{Samples: *samples, Each: each})
 		})
 	})
-	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
+	options.Pair(cmd.Flags(), &job.Pair, "only this pair")
 	return cmd
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/flags"
 	"github.com/pongfit/pongfit/internal/lang"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
@@ -54,8 +55,8 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 	q := pipelines.Question{Params: map[string]float64{}}
 	f := cmd.Flags()
 	from := f.StringArray("from", nil, "an `INPUT` that measures the machine; repeat it for more, or for more launches")
-	countsFlag(f, &q.Procs, "procs", "process counts: a `LIST` such as 2,4,6 or 2:1024")
-	countsFlag(f, &q.ProblemSizes, "problem-sizes", "a `LIST` of values for the parameter n")
+	flags.Counts(f, &q.Procs, "procs", "process counts: a `LIST` such as 2,4,6 or 2:1024")
+	flags.Counts(f, &q.ProblemSizes, "problem-sizes", "a `LIST` of values for the parameter n")
 	f.Func("set", "give a parameter another value: `NAME=VALUE`, such as n=2^20; repeat it for more", func(s string) (err error) {
 		name, value, found := strings.Cut(s, "=")
 		if q.Params[name], err = lang.Constant(value); !found || err != nil {
@@ -64,21 +65,21 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 		return nil
 	})
 	f.StringArrayVar(&q.Against, "against", nil, "a `RUN` of the real program: predict its cases, and give the error; repeat it for more launches")
-	choiceFlag(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
-	countFlag(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
+	flags.Choice(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
+	flags.Count(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
 	f.Uint64Var(&q.Seed, "seed", 0, "seed `N`")
 	f.Func("loggp", "a network of these `PARAMETERS`, such as L=2.5us,o=1.5us,g=1us,G=6ns,O=0,S=65535", func(s string) (err error) {
 		q.LogGP, err = predict.ParseLogGP(s)
 		return err
 	})
-	countFlag(f, &q.PPN, "ppn", "`N` ranks a node (default the most that were measured)")
-	scaledFlag(f, &q.EagerLimit, "eager-limit", "the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
+	flags.Count(f, &q.PPN, "ppn", "`N` ranks a node (default the most that were measured)")
+	flags.Scaled(f, &q.EagerLimit, "eager-limit", "the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
 		"it must be a size above 0, such as 64KiB", units.BytesIn)
 	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling to `FILE`")
 	f.StringVar(&q.Timeline, "timeline", "", "write the last case's median trial to `FILE`, in the Chrome trace format")
-	positiveFlag(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
+	flags.Positive(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
 	var events float64
-	positiveFlag(f, &events, "max-events", "give up after `N` statements, of all ranks in one trial (default 5e7, or 400 a rank)")
+	flags.Positive(f, &events, "max-events", "give up after `N` statements, of all ranks in one trial (default 5e7, or 400 a rank)")
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		q.Program, job.Inputs, q.MaxEvents = job.Inputs[0], slices.Concat(*from, job.Inputs[1:]), int64(min(events, 1<<62))

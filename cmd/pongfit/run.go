@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/flags"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
@@ -76,7 +77,7 @@ when all is well; findings give exit 4, and a second run at once gives 75.`,
 	f.StringVar(&how.From, "from", "", "measure nothing, and process the stored nights from `DATE`")
 	f.StringVar(&how.To, "to", "", "and up to `DATE`")
 	f.StringVar(&how.Results, "results", "", "put the results in `DIR`, and leave the data folder's alone")
-	countFlag(f, &how.Array, "array", "clean and fit in a Slurm job array, with `N` tasks a night")
+	flags.Count(f, &how.Array, "array", "clean and fit in a Slurm job array, with `N` tasks a night")
 	f.StringVar(&how.Task, "task", "", "")
 	_ = f.MarkHidden("task") // it has just been added
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
