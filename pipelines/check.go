@@ -33,7 +33,7 @@ func (j *Job) Check(path string) ([]*health.Verdict, error) {
 	for _, v := range verdicts {
 		findings = append(findings, v.Findings...)
 	}
-	return verdicts, store.WriteSmall(path, store.Findings, w.origin(store.Findings), schema.Findings, findings)
+	return verdicts, store.WriteTable(path, store.Findings, w.origin(store.Findings), schema.Findings, findings)
 }
 
 // EachFinding calls each with the rows of the findings tables among the inputs.

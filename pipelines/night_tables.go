@@ -157,7 +157,7 @@ func (p *night) fit() error {
 			return err
 		}
 		if rows, err := w.memberships(); err == nil {
-			return store.WriteSmall(p.table(store.Topology), store.Topology, origin, schema.Topology, rows)
+			return store.WriteTable(p.table(store.Topology), store.Topology, origin, schema.Topology, rows)
 		}
 		return os.RemoveAll(p.table(store.Topology)) // too few pairs show no hierarchy
 	})

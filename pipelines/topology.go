@@ -88,7 +88,7 @@ func (w *work) writeTopology(path string) error {
 	if err != nil {
 		return err
 	}
-	return store.WriteSmall(path, store.Topology, w.origin(store.Models), schema.Topology, rows)
+	return store.WriteTable(path, store.Topology, w.origin(store.Models), schema.Topology, rows)
 }
 
 // EachMembership calls each with the rows of the topology table: the supplied tree, or the one that the inputs' pairs show.

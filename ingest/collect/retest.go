@@ -37,7 +37,7 @@ func (s *session) slowest(timed []pairTimes) (pairs []pair) {
 			for _, t := range kind {
 				times = append(times, t.times[size])
 			}
-			usual := stats.Middle(times)
+			usual := stats.MedianInPlace(times)
 			for _, t := range kind {
 				if ratio := t.times[size] / usual; ratio > retestAbove {
 					excess[t.pair] = max(excess[t.pair], ratio)

@@ -2,8 +2,8 @@ package stats
 
 import "math"
 
-// Middle returns the median of values, none of which is NaN, in linear time. It reorders them.
-func Middle(values []float64) float64 {
+// MedianInPlace returns the median of values, none of which is NaN, in linear time. It reorders them.
+func MedianInPlace(values []float64) float64 {
 	n := len(values)
 	if n == 0 {
 		return math.NaN()
@@ -49,15 +49,15 @@ func Select(values []float64, k int) float64 {
 	return values[k]
 }
 
-// Spread returns the standard deviation that normal noise with the same median
+// RobustSigmaInPlace returns the standard deviation that normal noise with the same median
 // absolute deviation would have, or 0 for no values. It overwrites them.
-func Spread(values []float64) float64 {
+func RobustSigmaInPlace(values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	median := Middle(values)
+	median := MedianInPlace(values)
 	for i, v := range values {
 		values[i] = math.Abs(v - median)
 	}
-	return 1.4826 * Middle(values)
+	return 1.4826 * MedianInPlace(values)
 }

@@ -14,7 +14,7 @@ import (
 
 // WriteModels writes a models table of the fits that produce hands to its argument.
 func WriteModels(path string, origin Origin, produce func(func(*table.Model) error) error) error {
-	return writeSmall(path, Models, origin, schema.Models, &schema.ModelRow{Model: new(table.Model)},
+	return writeStructs(path, Models, origin, schema.Models, &schema.ModelRow{Model: new(table.Model)},
 		func(write func(*schema.ModelRow) error) error {
 			return produce(func(m *table.Model) error {
 				for _, row := range schema.ModelRows(m) {
@@ -27,9 +27,9 @@ func WriteModels(path string, origin Origin, produce func(func(*table.Model) err
 		})
 }
 
-// WriteSmall writes a table of few rows.
-func WriteSmall[T any](path, tableName string, origin Origin, columns []schema.Column[T], rows []T) error {
-	return writeSmall(path, tableName, origin, columns, new(T), func(write func(*T) error) (err error) {
+// WriteTable writes a table of few rows.
+func WriteTable[T any](path, tableName string, origin Origin, columns []schema.Column[T], rows []T) error {
+	return writeStructs(path, tableName, origin, columns, new(T), func(write func(*T) error) (err error) {
 		for i := 0; err == nil && i < len(rows); i++ {
 			err = write(&rows[i])
 		}
@@ -37,9 +37,9 @@ func WriteSmall[T any](path, tableName string, origin Origin, columns []schema.C
 	})
 }
 
-// writeSmall writes a table through xitongsys' writer. That takes rows as lists of
+// writeStructs writes a table through xitongsys' writer. That takes rows as lists of
 // values several times as fast as it takes structs, and the columns are then listed only once.
-func writeSmall[T any](path, tableName string, origin Origin, columns []schema.Column[T], sample *T, produce func(func(*T) error) error) error {
+func writeStructs[T any](path, tableName string, origin Origin, columns []schema.Column[T], sample *T, produce func(func(*T) error) error) error {
 	out, err := create(path)
 	if err != nil {
 		return err

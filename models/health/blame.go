@@ -143,7 +143,7 @@ func (q *inquiry) weigh(suspects []*cause, w *view, n *noise, tests int) {
 	}
 	among := 0.0 // on a mesh or a torus, healthy groups differ too
 	if len(sizes) >= 12 {
-		among = 3 * stats.Spread(sizes)
+		among = 3 * stats.RobustSigmaInPlace(sizes)
 	}
 	for _, c := range suspects {
 		e := c.effects[len(c.effects)-1]
@@ -193,7 +193,7 @@ func (q *inquiry) blameLinks(noises []noise) {
 				return len(pairs) < 3 || !(float64(noises[i].left[p]) >= max(chance, least/2) && float64(w.values[p])-w.usual[class] >= least)
 			})
 			// Many pairs that have always been alike are a class that the tree does not show, and far pairs are no fault.
-			if !w.isChange && len(slow) >= max(3, len(pairs)/50) && stats.Spread(knownOf(w.values, slow)) < least/2 && len(slow) > len(q.hosts)/4 {
+			if !w.isChange && len(slow) >= max(3, len(pairs)/50) && stats.RobustSigmaInPlace(knownOf(w.values, slow)) < least/2 && len(slow) > len(q.hosts)/4 {
 				continue
 			}
 			for _, p := range slow {

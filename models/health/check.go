@@ -149,7 +149,7 @@ func (q *inquiry) describe(c *cause, f *table.Finding) {
 	if c.view.isChange {
 		against = "on " + units.Count(len(q.earlier), "earlier night")
 	}
-	f.Observed, f.Unit = math.Exp(stats.Middle(knownOf(q.tonight[a], c.pairs))), "ratio"
+	f.Observed, f.Unit = math.Exp(stats.MedianInPlace(knownOf(q.tonight[a], c.pairs))), "ratio"
 	if a != tail {
 		f.Observed, f.Unit = f.Observed*math.Exp(q.centres[q.bands[a][0]]), "s"
 	}

@@ -28,7 +28,7 @@ func (q *inquiry) blameCluster() {
 			var levels []float64
 			var nights []string
 			for _, old := range q.earlier {
-				if level := stats.Middle(knownOf(q.changeOf(w.aspect, old.scores[w.aspect]), pairs)); !math.IsNaN(level) {
+				if level := stats.MedianInPlace(knownOf(q.changeOf(w.aspect, old.scores[w.aspect]), pairs)); !math.IsNaN(level) {
 					levels, nights = append(levels, level), append(nights, old.night.Name)
 				}
 			}
@@ -72,7 +72,7 @@ func step(levels []float64, least float64) (size float64, at int) {
 		moves = append(moves, math.Abs(levels[i]-levels[i-1])/0.954)
 	}
 	if last > 1 {
-		least += 5 * max(min(deviation, stats.Middle(moves))-0.03, 0)
+		least += 5 * max(min(deviation, stats.MedianInPlace(moves))-0.03, 0)
 	}
 	for at := 1; at <= last; at++ {
 		before := stats.Median(levels[max(at-3, 0):at])

@@ -70,7 +70,7 @@ func (v *Verdict) metric(a aspect) Metric {
 		}
 	}
 	seconds := func(scores []float32, pairs []int32) float64 {
-		return math.Exp(centre + stats.Middle(knownOf(scores, pairs)))
+		return math.Exp(centre + stats.MedianInPlace(knownOf(scores, pairs)))
 	}
 	trend := func(pairs []int32) (all []float64) {
 		for _, old := range s.earlier {

@@ -50,7 +50,7 @@ func newSurvey(s *sweep, hosts []string, earlier []*Night) *survey {
 		}
 	}
 	for _, size := range slices.Concat(v.bands[:]...) {
-		v.centres[size] = stats.Middle(allKnown(s.bySize[size]))
+		v.centres[size] = stats.MedianInPlace(allKnown(s.bySize[size]))
 	}
 	v.tonight = v.score(s, func(pair int) int { return pair })
 	for _, night := range earlier {
@@ -76,7 +76,7 @@ func newSurvey(s *sweep, hosts []string, earlier []*Night) *survey {
 			for i := range v.earlier {
 				values = appendKnown(values, v.earlier[i].scores[a][p])
 			}
-			v.baseline[a][p] = float32(stats.Middle(values))
+			v.baseline[a][p] = float32(stats.MedianInPlace(values))
 		}
 	}
 	return v

@@ -38,7 +38,7 @@ func (v *survey) view(a aspect, isChange bool, scores []float32) *view {
 func (w *view) refresh() {
 	w.usual = w.usual[:0]
 	for _, pairs := range w.byClass {
-		w.usual = append(w.usual, stats.Middle(knownOf(w.values, pairs)))
+		w.usual = append(w.usual, stats.MedianInPlace(knownOf(w.values, pairs)))
 	}
 }
 
@@ -68,8 +68,8 @@ func (w *view) references(pairs []int32) []float64 {
 			continue
 		}
 		// A change can be held against that of any other pair.
-		if references[class] = stats.Middle(others(all)); math.IsNaN(references[class]) && w.isChange && class > 0 {
-			references[class] = stats.Middle(others(slices.Concat(w.byClass[1:]...)))
+		if references[class] = stats.MedianInPlace(others(all)); math.IsNaN(references[class]) && w.isChange && class > 0 {
+			references[class] = stats.MedianInPlace(others(slices.Concat(w.byClass[1:]...)))
 		}
 	}
 	return references
@@ -86,7 +86,7 @@ func (w *view) effectOn(pairs []int32) effect {
 	for _, p := range pairs {
 		excess = appendKnown(excess, w.values[p]-float32(references[w.classes[p]]))
 	}
-	e := effect{size: stats.Middle(excess), pairs: len(excess)}
+	e := effect{size: stats.MedianInPlace(excess), pairs: len(excess)}
 	for _, v := range excess {
 		if v >= e.size/2 {
 			e.showing++
@@ -108,7 +108,7 @@ func (w *view) takeOff(pairs []int32) {
 		if own == nil {
 			continue
 		}
-		size := stats.Middle(knownOf(w.values, own)) - references[class]
+		size := stats.MedianInPlace(knownOf(w.values, own)) - references[class]
 		if math.IsNaN(size) {
 			size = whole
 		}
@@ -138,7 +138,7 @@ func (w *view) noise() (n noise) {
 	}
 	var apart []float64
 	for _, sizes := range bySwitch {
-		for middle, i := stats.Middle(sizes), 0; len(sizes) >= 3 && i < len(sizes); i++ {
+		for middle, i := stats.MedianInPlace(sizes), 0; len(sizes) >= 3 && i < len(sizes); i++ {
 			apart = append(apart, sizes[i]-middle)
 		}
 	}
@@ -152,12 +152,12 @@ func (w *view) noise() (n noise) {
 		}
 	}
 	if n.pair = spreadOfFaster(n.left, slices.Concat(w.byClass[1:]...)); len(apart) >= 6 {
-		n.node = stats.Spread(apart)
+		n.node = stats.RobustSigmaInPlace(apart)
 	}
 	for _, pairs := range w.byClass {
 		own := n.pair
 		if len(pairs) >= 8 {
-			own = stats.Spread(knownOf(n.left, pairs))
+			own = stats.RobustSigmaInPlace(knownOf(n.left, pairs))
 		}
 		n.pairByClass = append(n.pairByClass, own)
 	}
@@ -167,12 +167,12 @@ func (w *view) noise() (n noise) {
 // spreadOfFaster takes the spread from the faster half of the pairs, which on a small cluster is all that a bad node leaves.
 func spreadOfFaster(values []float32, pairs []int32) float64 {
 	if len(pairs) >= 28 {
-		return stats.Spread(knownOf(values, pairs))
+		return stats.RobustSigmaInPlace(knownOf(values, pairs))
 	} else if len(pairs) < 3 {
 		return 0
 	}
 	sorted := stats.Sorted(knownOf(values, pairs))
-	return stats.Spread(sorted[:(len(sorted)+1)/2]) * 1.6
+	return stats.RobustSigmaInPlace(sorted[:(len(sorted)+1)/2]) * 1.6
 }
 
 // falseAlarms is the chance of a false finding in one night from each family of tests, were the noise normal.
