@@ -88,7 +88,7 @@ func (w *work) verdicts() (all []*health.Verdict, err error) {
 	return all, nil
 }
 
-var judged = schema.Only(schema.Summaries, "cluster", "night", "run_id", "op", "metric", "variant", "src_host", "dst_host", "src_rank", "dst_rank",
+var judged = schema.Only(schema.Summaries, "cluster", "night", "labels", "run_id", "op", "metric", "variant", "src_host", "dst_host", "src_rank", "dst_rank",
 	"attempt", "size_bytes", "n", "time_s", "median_s", "p95_s", "p99_s")
 
 // nights returns for each cluster the last of its wanted nights, oldest first.

@@ -12,6 +12,7 @@ const (
 // Finding is one cause of slow or missing pairs.
 type Finding struct {
 	Cluster, Night string
+	Labels         string // as in Key
 	Since          string // the first of the nights in a row that show it
 	Changed        string // what changed in the provenance on that night
 
@@ -30,6 +31,7 @@ type Run struct {
 	ID      string `json:"run_id,omitempty"`
 	Cluster string `json:"cluster,omitempty"`
 	Night   string `json:"night,omitempty"`
+	Labels  string `json:"labels,omitempty"` // as in Key; its series may have more
 	// Setup has what could explain a change in the times: the MPI version, transport settings and the like.
 	Setup    map[string]string `json:"setup,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`

@@ -29,6 +29,9 @@ type Key struct {
 	Op      string // what ran
 	Metric  string // what was timed
 	Variant string // send mode, window kind, ...
+	// Labels are the user's own dimensions, sorted by name: "mpi=ompi5,rail=1".
+	// In a value, commas, "=", "%" and control characters are percent-encoded.
+	Labels string
 
 	SrcHost, DstHost string
 	SrcRank, DstRank Int

@@ -6,6 +6,7 @@ package table
 // has all hosts in one. Level 0, where pairs within a node were measured, is the host itself.
 type Membership struct {
 	Cluster, Night string
+	Labels         string // as in Key
 	Host           string
 	Level          int64
 	Group          string

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,6 +36,7 @@ func (s *style) exact() bool { return s.csv || s.json }
 
 // printExact prints the rows that produce hands to its argument, as CSV or JSON.
 func printExact[T any](out *bufio.Writer, s *style, columns []schema.Column[T], produce func(func(*T) error) error) error {
+	columns = slices.DeleteFunc(slices.Clone(columns), func(c schema.Column[T]) bool { return c.Name == "labels" })
 	records, cells, rows := csv.NewWriter(out), make([]string, len(columns)), 0
 	err := produce(func(row *T) error {
 		if rows++; s.json {

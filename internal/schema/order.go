@@ -16,14 +16,14 @@ import (
 // process count, in one run.
 func Subject(k *table.Key) table.Key {
 	return table.Key{
-		Cluster: k.Cluster, Night: k.Night, RunID: k.RunID, Source: k.Source,
+		Cluster: k.Cluster, Night: k.Night, Labels: k.Labels, RunID: k.RunID, Source: k.Source,
 		SrcHost: k.SrcHost, DstHost: k.DstHost, SrcRank: k.SrcRank, DstRank: k.DstRank,
 		NProcs: k.NProcs, PPN: k.PPN, Attempt: k.Attempt,
 	}
 }
 
 func inOrder(k *table.Key, text func(*string), number func(*table.Int)) {
-	for _, s := range [...]*string{&k.Cluster, &k.Night, &k.RunID, &k.Source, &k.SrcHost, &k.DstHost} {
+	for _, s := range [...]*string{&k.Cluster, &k.Night, &k.Labels, &k.RunID, &k.Source, &k.SrcHost, &k.DstHost} {
 		text(s)
 	}
 	for _, n := range [...]*table.Int{&k.SrcRank, &k.DstRank, &k.NProcs, &k.PPN, &k.Attempt} {

@@ -25,6 +25,7 @@ var Key = []Column[table.Key]{
 	{"op", func(k *table.Key) any { return &k.Op }},
 	{"metric", func(k *table.Key) any { return &k.Metric }},
 	{"variant", func(k *table.Key) any { return &k.Variant }},
+	{"labels", func(k *table.Key) any { return &k.Labels }},
 	{"src_host", func(k *table.Key) any { return &k.SrcHost }},
 	{"dst_host", func(k *table.Key) any { return &k.DstHost }},
 	{"src_rank", func(k *table.Key) any { return &k.SrcRank }},
@@ -110,6 +111,7 @@ var Topology = []Column[table.Membership]{
 	{"host", func(m *table.Membership) any { return &m.Host }},
 	{"level", func(m *table.Membership) any { return &m.Level }},
 	{"group_name", func(m *table.Membership) any { return &m.Group }},
+	{"labels", func(m *table.Membership) any { return &m.Labels }},
 }
 
 // Findings lists the columns of the findings table.
@@ -126,6 +128,7 @@ var Findings = []Column[table.Finding]{
 	{"expected", func(f *table.Finding) any { return &f.Expected }},
 	{"unit", func(f *table.Finding) any { return &f.Unit }},
 	{"evidence", func(f *table.Finding) any { return &f.Evidence }},
+	{"labels", func(f *table.Finding) any { return &f.Labels }},
 }
 
 // ModelRow is one parameter of a model, as the models table holds it.
