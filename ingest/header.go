@@ -55,7 +55,7 @@ type heading struct {
 
 var (
 	camelCase = regexp.MustCompile(`([a-z]{2})([A-Z])`)
-	nameWords = regexp.MustCompile(`[\pL]+|[0-9]+|/`)
+	nameWords = regexp.MustCompile(`[\pL\x{FFFD}]+|[0-9]+|/`)
 )
 
 func readHeading(name string) heading {

@@ -23,6 +23,10 @@ type Options struct {
 	Hosts       []string       // the two hosts of every table
 	HostPattern *regexp.Regexp // two groups, tried on the lines before each table and on the file's name
 
+	Labels       string         // for every row, as table.Key holds them
+	LabelPattern *regexp.Regexp // its named groups give labels, from the file's path and the lines before each table
+	Size         table.Int      // of a message, for tables that do not give it
+
 	// For plain tables.
 	Columns            []string // each column's role: size, time, src, dst or -
 	SizeUnit, TimeUnit string
@@ -38,6 +42,9 @@ type Result struct {
 	Warnings []string
 	Skipped  []string // the first of what was left out, each with its line
 	NSkipped int
+
+	// Missing has a key, without a size, for each pair that the file names and has no table of.
+	Missing []table.Key
 }
 
 // format is a program whose tables announce themselves in a log.

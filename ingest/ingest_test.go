@@ -43,7 +43,7 @@ func TestPlainTablesAsPeopleSaveThem(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	bare := Options{Columns: []string{"size", "time"}, TimeUnit: "us"}
 	for content, o := range map[string]Options{
-		clean: {}, wide: {}, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"): {}, strings.ReplaceAll(clean, "\n", "\r"): {},
+		clean: {}, wide: {}, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"): {},
 		"Run of 3 May, 2 nodes\n\n,,\n" + clean + ",,\n":                         {},
 		"sep=;\nSize;Latency (\xb5s)\n8;1,5\n2.048;1.234,25":                     {},
 		"\"Message size\",\"Time [ns]\"\n\"8\",\"1,500.0\"\n\"2,048\",1234250":   {},

@@ -97,8 +97,9 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 				continue
 			}
 		}
-		if strings.IndexByte(line, 0) >= 0 {
-			return r.Errorf("this is binary data, not a text table; if it was a Parquet file, its start is damaged")
+		if strings.ContainsAny(strings.TrimSpace(line), "\x00\r") {
+			return r.Errorf("this is binary data, not a text table; %s. If it was a Parquet file, its start is damaged",
+				text.Accepted)
 		}
 		d, found := readHeader(line)
 		switch {

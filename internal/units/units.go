@@ -28,6 +28,7 @@ var perSecond = map[string]float64{
 	"s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1,
 	"ms": 1e3, "msec": 1e3, "msecs": 1e3, "milliseconds": 1e3,
 	"us": 1e6, "µs": 1e6, "μs": 1e6, "usec": 1e6, "usecs": 1e6, "µsec": 1e6, "μsec": 1e6, "microseconds": 1e6,
+	"\ufffds": 1e6, "\ufffdsec": 1e6, // µ as Windows-1252 writes it, which is not UTF-8
 	"ns": 1e9, "nsec": 1e9, "nsecs": 1e9, "nanoseconds": 1e9,
 }
 
@@ -44,10 +45,13 @@ func PerSecond(unit string) (float64, bool) {
 	return n, ok
 }
 
+// IsUnitLetter reports whether c can be part of a unit's name.
+func IsUnitLetter(c rune) bool { return unicode.IsLetter(c) || c == unicode.ReplacementChar }
+
 // Split cuts "4 KiB" into its number and its unit, which may be empty.
 func Split(s string) (number, unit string) {
 	s = strings.TrimSpace(s)
-	number = strings.TrimRightFunc(s, unicode.IsLetter)
+	number = strings.TrimRightFunc(s, IsUnitLetter)
 	if number == "" {
 		return s, "" // NaN and Inf are numbers
 	}
