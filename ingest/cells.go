@@ -15,38 +15,54 @@ const spaces = ' '
 // delimiters are tried in this order: a comma may be a decimal mark among the others.
 var delimiters = []byte{'\t', ';', '|', ',', spaces}
 
-// splitCells cuts a line into trimmed cells, appending to cells[:0].
-func splitCells(cells []string, line string, delimiter byte) []string {
-	cells = cells[:0]
-	if delimiter == '|' {
+// cellReader cuts the lines of one table into cells.
+type cellReader struct {
+	delimiter byte
+	line      strings.Reader
+	csv       *csv.Reader
+}
+
+func newCellReader(delimiter byte) *cellReader {
+	c := &cellReader{delimiter: delimiter}
+	c.csv = csv.NewReader(&c.line)
+	c.csv.Comma = rune(delimiter)
+	c.csv.FieldsPerRecord = -1
+	c.csv.LazyQuotes = true
+	c.csv.TrimLeadingSpace = delimiter != '\t' // it would take an empty cell's tab for a space
+	c.csv.ReuseRecord = true
+	return c
+}
+
+// split returns a line's trimmed cells, in a slice that the next call uses again.
+func (c *cellReader) split(line string) []string {
+	switch c.delimiter {
+	case '|':
 		line = strings.Trim(line, "| ")
+	case spaces:
+		line = strings.ReplaceAll(strings.TrimSpace(line), "\t", " ")
 	}
-	switch {
-	case strings.IndexByte(line, '"') >= 0:
-		if delimiter == spaces {
-			line = strings.TrimSpace(line)
-		}
-		r := csv.NewReader(strings.NewReader(line))
-		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = rune(delimiter), true, delimiter != '\t'
-		record, _ := r.Read() // with lazy quotes, any line is a record
-		cells = append(cells, record...)
-	case delimiter == spaces:
-		for cell := range strings.FieldsSeq(line) {
-			// A unit set apart from its number, or from its column's name, belongs to it.
-			if n := len(cells); n > 0 && (cell[0] == '(' || cell[0] == '[' || cell[0] > '9' && cells[n-1][0] <= '9' && isUnit(cell)) {
-				cells[n-1] += " " + cell
-			} else {
-				cells = append(cells, cell)
-			}
-		}
-		return cells
-	default:
-		for cell := range strings.SplitSeq(line, string(rune(delimiter))) {
-			cells = append(cells, cell)
-		}
-	}
+	c.line.Reset(line)
+	cells, _ := c.csv.Read() // with lazy quotes any line is a record, and an empty one has no cells
 	for i, cell := range cells {
 		cells[i] = strings.Trim(cell, " \t'\"")
+	}
+	if c.delimiter == spaces {
+		return joinUnits(cells)
+	}
+	return cells
+}
+
+// joinUnits gives back each unit that a space set apart from its number, or from its column's name.
+func joinUnits(words []string) []string {
+	cells := words[:0]
+	for _, word := range words {
+		last := len(cells) - 1
+		inBrackets := strings.HasPrefix(word, "(") || strings.HasPrefix(word, "[")
+		if last >= 0 && (inBrackets || !startsLikeNumber(word) && startsLikeNumber(cells[last]) && isUnit(word)) {
+			cells[last] += " " + word
+		} else {
+			cells = append(cells, word)
+		}
 	}
 	return cells
 }

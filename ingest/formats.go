@@ -4,14 +4,14 @@ package ingest
 func formats() []format {
 	return []format{
 		{name: "osu", starts: startsOSU, read: readOSU},
-		{name: "imb", starts: startsIMB, read: readIMB, aside: asideIMB},
-		{name: "netpipe", starts: startsNetPIPEConsole, read: readNetPIPEConsole, aside: asideNetPIPE},
+		{name: "imb", starts: startsIMB, read: readIMB, scan: scanForIMB},
+		{name: "netpipe", starts: startsNetPIPEConsole, read: readNetPIPEConsole, scan: scanForNetPIPE},
 		{name: "netpipe", starts: startsNetPIPEFile, read: readNetPIPEFile, bare: true},
 		{name: "skampi", starts: startsSKaMPI, read: readSKaMPI},
-		{name: "reprompi", starts: startsReproMPI, read: readReproMPI, aside: asideReproMPI},
+		{name: "reprompi", starts: startsReproMPI, read: readReproMPI, scan: scanForReproMPI},
 		{name: "netgauge", starts: startsNetgauge, read: readNetgauge},
-		{name: "perftest", starts: startsPerftest, read: readPerftest, aside: asidePerftest},
-		{name: "nccl", starts: startsNCCL, read: readNCCL, aside: asideNCCL},
+		{name: "perftest", starts: startsPerftest, read: readPerftest, scan: scanForPerftest},
+		{name: "nccl", starts: startsNCCL, read: readNCCL, scan: scanForNCCL},
 		{name: "platform-calibration", starts: startsEvents, read: readEvents, bare: true},
 	}
 }

@@ -26,55 +26,40 @@ func (r *reader) newGrid(width, sizeAt int) *grid {
 	return &grid{start: r.Line(), width: width, sizeAt: sizeAt}
 }
 
-// fields is strings.Fields into a slice that is used again.
-func fields(cells []string, line string) []string {
-	cells = cells[:0]
-	for i := 0; i < len(line); i++ {
-		if line[i] > ' ' {
-			start := i
-			for i < len(line) && line[i] > ' ' {
-				i++
-			}
-			cells = append(cells, line[start:i])
-		}
+// parseCount reads a whole number from 0 to units.MaxSize. What is none gives 0.
+func parseCount(cell string) (int64, bool) {
+	n, err := strconv.ParseUint(cell, 10, 64)
+	if err != nil || n > units.MaxSize {
+		return 0, false
 	}
-	return cells
-}
-
-func wholeNumber(cell string) (n int64, ok bool) {
-	for i := range len(cell) {
-		if n = 10*n + int64(cell[i]-'0'); cell[i]-'0' > 9 || n > units.MaxSize {
-			return 0, false
-		}
-	}
-	return n, cell != ""
+	return int64(n), true
 }
 
 // row reports whether a line is a whole row, and then holds its cells and size. A damaged row is counted as skipped, and any other line set aside.
 func (g *grid) row(r *reader, line string) bool {
-	g.cells = fields(g.cells, line)
+	g.cells = strings.Fields(line)
 	if len(g.cells) <= max(g.sizeAt, 0) || !startsLikeNumber(g.cells[0]) {
 		if strings.Trim(line, ".…[]<> ") == "" && strings.ContainsAny(line, ".…") {
 			r.skip("%q stands where rows of the table should", text.Excerpt(line))
 		}
-		r.aside(line)
+		r.scanNonTableLine(line)
 		return false
 	}
 	size, isSize := int64(0), true
 	if g.sizeAt >= 0 {
-		size, isSize = wholeNumber(g.cells[g.sizeAt])
+		size, isSize = parseCount(g.cells[g.sizeAt])
 	}
 	switch whole := len(g.cells) == g.width; {
 	case !isSize && (!whole || strings.ContainsAny(g.cells[0], ":-/")),
 		!whole && len(g.cells) > 1 && !startsLikeNumber(g.cells[1]),
 		!whole && len(g.cells) == 1 && (g.sizeAt < 0 || size > 4*g.size.N+4 && r.Ended()),
 		g.sizeAt < 0 && (g.rows > 0 || !isNumber(g.cells[0])):
-		r.aside(line) // a message that starts with a date, a rank or a count
+		r.scanNonTableLine(line) // a message that starts with a date, a rank or a count
 	case !isSize:
 		r.skip("%q is not a size", text.Excerpt(g.cells[g.sizeAt]))
 	case !whole || g.size.Known && size <= g.size.N && !g.unordered:
 		r.skip("%q does not continue the table", text.Excerpt(line))
-		r.aside(line)
+		r.scanNonTableLine(line)
 	case !g.watch.isCut(r, g.cells[g.width-1]):
 		g.size, g.rows = table.Int{N: size, Known: g.sizeAt >= 0}, g.rows+1
 		return true

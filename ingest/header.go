@@ -138,7 +138,7 @@ func readHeader(line string) (byte, []heading) {
 				}
 			}
 		}
-		if headings := try(splitCells(nil, line, d)); headings != nil {
+		if headings := try(newCellReader(d).split(line)); headings != nil {
 			return d, headings
 		}
 	}

@@ -23,7 +23,7 @@ func startsIMB(line string) bool {
 	return line[0] == '#' && strings.Contains(line, "Benchmarking") && imbTitle.MatchString(line)
 }
 
-func asideIMB(r *reader, line string) {
+func scanForIMB(r *reader, line string) {
 	if strings.Contains(line, "Maximum") {
 		if m := imbLongest.FindStringSubmatch(line); m != nil {
 			r.hints["longest"] = m[1]
@@ -60,9 +60,9 @@ func readIMB(r *reader) error {
 		case line[0] == '#':
 			closed = closed || g.rows > 0
 			b.describe(line)
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case b.columns == nil:
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case b.addFailure(r, words):
 			g.rows, lastRow, closed = g.rows+1, r.Line(), true
 		case g.row(r, line):
@@ -71,7 +71,7 @@ func readIMB(r *reader) error {
 		}
 	}
 	// Every block is followed by a rule or by the word that the processes finalise.
-	longest, _ := wholeNumber(r.hints["longest"])
+	longest, _ := parseCount(r.hints["longest"])
 	if g.end(r, ""); !closed && g.size.Known && g.size.N < longest {
 		r.skipAt(lastRow, "the table stops at %s of %s; its rows are kept", units.Size(g.size.N), units.Size(longest))
 	}
@@ -80,10 +80,10 @@ func readIMB(r *reader) error {
 
 func (b *imbBlock) describe(line string) {
 	if m := imbProcs.FindStringSubmatch(line); m != nil {
-		b.procs, _ = wholeNumber(m[1]) // 0 is unknown
+		b.procs, _ = parseCount(m[1]) // 0 is unknown
 	} else if m := imbGroups.FindStringSubmatch(line); m != nil {
-		b.groups, _ = wholeNumber(m[1])
-		b.procs, _ = wholeNumber(m[2])
+		b.groups, _ = parseCount(m[1])
+		b.procs, _ = parseCount(m[2])
 	} else if _, mode, found := strings.Cut(line, "MODE:"); found {
 		b.mode = snake(mode)
 	}
@@ -132,7 +132,7 @@ func (b *imbBlock) addFailure(r *reader, words []string) bool {
 			if !strings.HasPrefix(word, why) {
 				continue
 			}
-			size, ok := wholeNumber(words[max(i-1, 0)])
+			size, ok := parseCount(words[max(i-1, 0)])
 			if r.skip("IMB gave this size up: %s", why); ok && why == "time-out" {
 				r.addStatus(&b.key, table.Some(size), 0, table.Timeout)
 			}
@@ -144,7 +144,7 @@ func (b *imbBlock) addFailure(r *reader, words []string) bool {
 
 func (b *imbBlock) addRow(r *reader, g *grid) {
 	v, ok := g.number(r, b.value)
-	n, _ := wholeNumber(g.cells[slices.Index(b.columns, "#repetitions")]) // 0 is unknown
+	n, _ := parseCount(g.cells[slices.Index(b.columns, "#repetitions")]) // 0 is unknown
 	defects := 0.0
 	if at := slices.Index(b.columns, "defects"); at >= 0 {
 		defects, _ = parseFloat(g.cells[at])

@@ -54,8 +54,8 @@ type format struct {
 	starts func(line string) bool
 	// read takes over on that line, and goes on until next says that the output has ended.
 	read func(r *reader) error
-	// aside, if there is one, sees the lines that are in no table.
-	aside func(r *reader, line string)
+	// scan, if there is one, sees the lines that are in no table.
+	scan func(r *reader, line string)
 	// bare says that it has no title, so that its first row is what starts it.
 	bare bool
 }
@@ -135,7 +135,7 @@ func (r *reader) readLog() error {
 	for r.err == nil && r.Scan() {
 		f, prefix := r.formatAt(r.line(), false)
 		if f == nil {
-			r.aside(r.line())
+			r.scanNonTableLine(r.line())
 			continue
 		}
 		if prefix != "" {

@@ -20,7 +20,7 @@ func startsNCCL(line string) bool {
 	return line[0] == '#' && strings.Contains(line, "nThread") && strings.Contains(line, "nGpus")
 }
 
-func asideNCCL(r *reader, line string) {
+func scanForNCCL(r *reader, line string) {
 	if strings.Contains(line, "_perf") && !strings.Contains(line, "concluded") {
 		if m := ncclProgram.FindStringSubmatch(line); m != nil {
 			r.hints["nccl"] = strings.ReplaceAll(snake(m[1]), "all_", "all")
@@ -46,9 +46,9 @@ func readNCCL(r *reader) error {
 				}
 			}
 			concluded = concluded || strings.Contains(line, "bounds") || strings.Contains(line, "bandwidth")
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case columns == nil || concluded:
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case g.row(r, line):
 			if g.rows == 1 {
 				key = beginNCCL(r, op, hosts, ranks)
@@ -81,7 +81,7 @@ func addNCCLRow(r *reader, g *grid, columns []string, key *table.Key) {
 		}
 	}
 	us, ok := g.number(r, slices.Index(columns, "time"))
-	if wrong, _ := wholeNumber(g.cells[max(slices.Index(columns, "#wrong"), 0)]); wrong > 0 && slices.Contains(columns, "#wrong") {
+	if wrong, _ := parseCount(g.cells[max(slices.Index(columns, "#wrong"), 0)]); wrong > 0 && slices.Contains(columns, "#wrong") {
 		r.skip("the test's own check found wrong values")
 	} else if ok {
 		r.add(key, g.size, us/1e6, table.Mean, 0)

@@ -17,7 +17,7 @@ func netpipeRow(cells []string) (size int64, seconds float64, ok bool) {
 	if len(cells) != 3 && len(cells) != 5 {
 		return 0, 0, false
 	}
-	size, isSize := wholeNumber(cells[0])
+	size, isSize := parseCount(cells[0])
 	rate, isRate := parseFloat(cells[1])
 	printed, isTime := parseFloat(cells[len(cells)-1])
 	if !isSize || !isRate || !isTime || !(printed > 0) || size == 0 {
@@ -39,8 +39,10 @@ func netpipeRow(cells []string) (size int64, seconds float64, ok bool) {
 }
 
 func startsNetPIPEFile(line string) bool {
-	var cells [6]string
-	_, _, ok := netpipeRow(fields(cells[:0], line[:min(len(line), 100)]))
+	if !startsLikeNumber(line) {
+		return false
+	}
+	_, _, ok := netpipeRow(strings.Fields(line[:min(len(line), 100)]))
 	return ok
 }
 
@@ -76,8 +78,8 @@ func beginNetPIPE(r *reader) table.Key {
 	return r.begin(op, metric, "", true)
 }
 
-// asideNetPIPE hears of the modes in which the same rows are no ping-pongs.
-func asideNetPIPE(r *reader, line string) {
+// scanForNetPIPE hears of the modes in which the same rows are no ping-pongs.
+func scanForNetPIPE(r *reader, line string) {
 	switch {
 	case strings.HasPrefix(line, "Streaming "):
 		r.hints["netpipe"] = "stream"
@@ -101,14 +103,14 @@ func readNetPIPEConsole(r *reader) error {
 			if strings.Contains(line, "-->") && strings.Contains(line, "times") {
 				r.skip("%q is not a whole row", text.Excerpt(line))
 			}
-			r.aside(line)
+			r.scanNonTableLine(line)
 			continue
 		}
 		count, _ := parseFloat(m[2]) // what is no number is 0, and is refused as a time
 		printed, _ := parseFloat(m[5])
 		bytes, _ := units.BytesIn(m[3])
 		perSecond, _ := units.PerSecond(m[6])
-		n, _ := wholeNumber(m[4])
+		n, _ := parseCount(m[4])
 		stat := table.Mean
 		if m[3] == "bytes" {
 			stat = table.Min

@@ -157,9 +157,9 @@ func readOSU(r *reader) error {
 			}
 		case line[0] == '#' && g == nil:
 			test.describe(line)
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case g == nil:
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case g.row(r, line):
 			if g.rows == 1 {
 				key = test.begin(r, datatypes)
@@ -192,7 +192,7 @@ func (t *osuTest) addRow(r *reader, g *grid, c osuColumns, key, slowest *table.K
 	v, ok := g.number(r, c.value)
 	var n int64
 	if c.iterations >= 0 {
-		n, _ = wholeNumber(g.cells[c.iterations]) // 0 is unknown
+		n, _ = parseCount(g.cells[c.iterations]) // 0 is unknown
 	}
 	switch {
 	case !ok:

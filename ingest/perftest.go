@@ -12,7 +12,7 @@ import (
 
 var perftestKind = regexp.MustCompile(`(?i)\b(?:RDMA_)?(write|send|read|atomic)(?:_imm|\s+\w+)?\s+Latency\s+Test|\bib_(write|send|read|atomic)_lat\b`)
 
-func asidePerftest(r *reader, line string) {
+func scanForPerftest(r *reader, line string) {
 	if strings.Contains(line, "Latency") || strings.Contains(line, "_lat") {
 		if m := perftestKind.FindStringSubmatch(line); m != nil {
 			r.hints["perftest"] = strings.ToLower(m[1] + m[2])
@@ -58,7 +58,7 @@ func readPerftest(r *reader) error {
 			r.rule("perftest " + kind + ": " + rule)
 		}
 		if us, ok := g.number(r, min(value, g.width-1)); ok {
-			n, _ := wholeNumber(g.cells[1]) // 0 is unknown
+			n, _ := parseCount(g.cells[1]) // 0 is unknown
 			r.add(&key, g.size, us/perSecond, stat, n)
 		}
 	}

@@ -15,13 +15,13 @@ import (
 
 // plainTable is the layout of a table of sizes and times.
 type plainTable struct {
-	delimiter byte
-	width     int
-	at        [dstRole + 1]int // each role's column, or -1
-	size      heading
-	time      heading
-	key       table.Key
-	watch     cutWatch
+	*cellReader
+	width int
+	at    [dstRole + 1]int // each role's column, or -1
+	size  heading
+	time  heading
+	key   table.Key
+	watch cutWatch
 }
 
 // readPlain reads the file twice: until a number shows which decimal mark it uses, and then for good.
@@ -90,7 +90,7 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 		line := r.Text()
 		trimmed := strings.Trim(line, " \t,;|\"-:=+`")
 		if t != nil && trimmed != "" && trimmed[0] != '#' {
-			if cells = splitCells(cells, line, t.delimiter); t.hasNumber(cells) {
+			if cells = t.split(line); t.hasNumber(cells) {
 				if !row(t, cells) {
 					return nil
 				}
@@ -110,11 +110,11 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 					"put the title back, or if it is a ping-pong give --format plain")
 			}
 		case trimmed[0] == '#' || trimmed[0] == '%':
-			r.aside(line)
+			r.scanNonTableLine(line)
 		case t != nil:
 			if r.HostPattern != nil && r.HostPattern.MatchString(line) {
 				t = nil
-				r.aside(line)
+				r.scanNonTableLine(line)
 			} else if !row(t, cells) {
 				return nil
 			}
@@ -128,7 +128,7 @@ func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
 			case t != nil:
 				r.Unscan()
 			default:
-				r.aside(line)
+				r.scanNonTableLine(line)
 			}
 		}
 	}
@@ -170,11 +170,13 @@ func openTable(r *reader, line string, delimiter byte, headings []heading) (*pla
 	// A header in a comment is often set out differently from its rows.
 	var cells []string
 	if !slices.ContainsFunc(append([]byte{cmp.Or(delimiter, '\t')}, delimiters...), func(d byte) bool {
-		t.delimiter, cells = d, splitCells(nil, line, d)
+		t.cellReader = newCellReader(d)
+		cells = t.split(line)
 		return t.isRow(cells)
 	}) {
 		// Under a header, a faulty first row is a row like any other, and is reported.
-		t.delimiter, cells = delimiter, splitCells(nil, line, cmp.Or(delimiter, spaces))
+		t.cellReader = newCellReader(cmp.Or(delimiter, spaces))
+		cells = t.split(line)
 		if headings == nil || len(cells) != len(headings) || len(cells) < len(roles) || !slices.ContainsFunc(cells, startsLikeNumber) {
 			return nil, nil
 		}

@@ -16,7 +16,7 @@ func startsReproMPI(line string) bool {
 	return strings.HasPrefix(line, "test") && strings.HasSuffix(line, "_sec") && (strings.Contains(line, "count") || strings.Contains(line, "msize"))
 }
 
-func asideReproMPI(r *reader, line string) {
+func scanForReproMPI(r *reader, line string) {
 	if name, value, found := strings.Cut(line, "="); found && strings.HasPrefix(name, "#@") && len(r.hints) < 100 {
 		r.hints[name] = strings.TrimSpace(value)
 	}
@@ -31,7 +31,7 @@ func readReproMPI(r *reader) error {
 			value, stat = at(name), table.Stat(i)
 		}
 	}
-	element, _ := wholeNumber(r.hints["#@datatype_size_bytes"])
+	element, _ := parseCount(r.hints["#@datatype_size_bytes"])
 	if at("msize") >= 0 || element == 0 && r.hints["#@datatype"] == "MPI_BYTE" {
 		element = 1
 	}
@@ -41,12 +41,12 @@ func readReproMPI(r *reader) error {
 	}
 	keys := map[string]*table.Key{}
 	for line, ok := r.next(); ok; line, ok = r.next() {
-		cells := fields(g.cells, line)
+		cells := strings.Fields(line)
 		if g.cells = cells; len(cells) < 2 || !isNumber(cells[1]) || line[0] == '#' || !isWord(cells[0]) {
-			r.aside(line)
+			r.scanNonTableLine(line)
 			continue
 		}
-		count, isCount := wholeNumber(cells[min(g.sizeAt, len(cells)-1)])
+		count, isCount := parseCount(cells[min(g.sizeAt, len(cells)-1)])
 		if len(cells) != g.width || !isCount || count > units.MaxSize/element {
 			r.skip("%q is not a whole row", text.Excerpt(line))
 			continue
@@ -63,7 +63,7 @@ func readReproMPI(r *reader) error {
 			seconds /= 2
 		}
 		if stat != table.Raw {
-			n, _ = wholeNumber(cells[max(at("valid_nrep"), 0)]) // 0 is unknown
+			n, _ = parseCount(cells[max(at("valid_nrep"), 0)]) // 0 is unknown
 		}
 		if code := at("errorcode"); code >= 0 && cells[code] != "0" {
 			r.addStatus(key, size, seconds, table.Late)
@@ -87,7 +87,7 @@ func beginReproMPI(r *reader, call string) table.Key {
 		return r.begin(table.OpPingPong, table.MetricHalfRTT, "", true)
 	}
 	key := table.Key{Op: op, Metric: cmp.Or(map[string]string{"global": table.MetricSpan}[r.hints["#@clocktype"]], table.MetricRankMax)}
-	if procs, ok := wholeNumber(r.hints["#@nprocs"]); ok {
+	if procs, ok := parseCount(r.hints["#@nprocs"]); ok {
 		key.NProcs = table.Some(procs)
 	}
 	r.rule("ReproMPI " + call + ": seconds, taken as they are")

@@ -41,17 +41,17 @@ func readSKaMPI(r *reader) error {
 			loops = append(loops, [2]string{strings.TrimSuffix(cells[0], "="), cells[1]})
 		}
 		if len(cells) == 0 || !isNumber(cells[0]) || loops == nil && (len(cells) < 5 || !isNumber(cells[1])) {
-			r.aside(line)
+			r.scanNonTableLine(line)
 			continue
 		}
-		size, isSize := wholeNumber(cells[0])
+		size, isSize := parseCount(cells[0])
 		if len(cells) < 4 || !isSize {
 			r.skip("%q is not a whole row", text.Excerpt(line))
 			continue
 		}
 		// A loop over anything but the size makes series of its own.
 		for _, loop := range loops {
-			switch value, isCount := wholeNumber(loop[1]); {
+			switch value, isCount := parseCount(loop[1]); {
 			case skampiProcs.MatchString(loop[0]) && isCount:
 				own.NProcs = table.Some(value)
 			case !skampiSize.MatchString(loop[0]) && value != size:
@@ -60,7 +60,7 @@ func readSKaMPI(r *reader) error {
 		}
 		g.cells, g.rows = cells, g.rows+1
 		if us, ok := g.number(r, 1); ok {
-			n, _ := wholeNumber(cells[3]) // 0 is unknown
+			n, _ := parseCount(cells[3]) // 0 is unknown
 			r.add(&own, table.Some(size), us/perSecond, table.Mean, n)
 		}
 	}

@@ -24,15 +24,15 @@ type notice struct {
 	host, text  string
 }
 
-func (r *reader) aside(line string) {
+func (r *reader) scanNonTableLine(line string) {
 	if r.HostPattern != nil {
 		if m := r.HostPattern.FindStringSubmatch(line); m != nil && m[1] != "" && m[2] != "" {
 			r.hosts, r.taken = m[1:], nil
 		}
 	}
 	for _, f := range r.formats {
-		if f.aside != nil {
-			f.aside(r, line)
+		if f.scan != nil {
+			f.scan(r, line)
 		}
 	}
 	if strings.Contains(line, "MPI startup") {
