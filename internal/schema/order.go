@@ -12,16 +12,6 @@ import (
 // by what was timed, so that all a fit needs lies together. Keys are encoded
 // so that bytes.Compare gives that order, with n2 before n10.
 
-// Subject returns the leading part of k in table order: one pair, or one
-// process count, in one run.
-func Subject(k *table.Key) table.Key {
-	return table.Key{
-		Cluster: k.Cluster, Night: k.Night, Labels: k.Labels, RunID: k.RunID, Source: k.Source,
-		SrcHost: k.SrcHost, DstHost: k.DstHost, SrcRank: k.SrcRank, DstRank: k.DstRank,
-		NProcs: k.NProcs, PPN: k.PPN, Attempt: k.Attempt,
-	}
-}
-
 func inOrder(k *table.Key, text func(*string), number func(*table.Int)) {
 	for _, s := range [...]*string{&k.Cluster, &k.Night, &k.Labels, &k.RunID, &k.Source, &k.SrcHost, &k.DstHost} {
 		text(s)
