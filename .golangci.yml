@@ -33,7 +33,7 @@ linters:
           files: ["**/ingest/**", "**/models/**", "**/emit/**", "**/internal/**", "!**/internal/bench/**", "!$test"]
           deny: [{pkg: github.com/pongfit/pongfit/transform, desc: no stage folder imports another}]
         models:
-          files: ["**/ingest/**", "**/transform/**", "**/internal/**", "!**/internal/bench/**", "!$test"]
+          files: ["**/ingest/**", "**/transform/**", "**/internal/**", "!**/internal/bench/**", "!**/internal/hierarchy/**", "!$test"]
           deny: [{pkg: github.com/pongfit/pongfit/models, desc: of the stage folders only emit may use models}]
         emit:
           files: ["**/ingest/**", "**/transform/**", "**/models/**", "**/internal/**", "!**/internal/bench/**", "!$test"]

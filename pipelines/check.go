@@ -88,36 +88,16 @@ func (w *work) verdicts() (all []*health.Verdict, err error) {
 	return all, nil
 }
 
-var judged = schema.Only(schema.Summaries, "cluster", "night", "labels", "run_id", "op", "metric", "variant", "src_host", "dst_host", "src_rank", "dst_rank",
-	"attempt", "size_bytes", "n", "time_s", "median_s", "p95_s", "p99_s")
+var judged = schema.Only(schema.Summaries, health.Columns()...)
 
 // nights returns for each cluster the last of its wanted nights, oldest first.
-func (w *work) nights(wanted func(cluster, night string) bool) (clusters [][]*health.Night, err error) {
-	var current *health.Night
-	skip := false
-	err = w.eachSummaryOf(judged, func(s *table.Summary) error {
-		if current == nil || s.Night != current.Name || s.Cluster != current.Cluster {
-			current = &health.Night{Cluster: s.Cluster, Name: s.Night}
-			n := len(clusters) - 1
-			if skip = !wanted(s.Cluster, s.Night); skip {
-				return nil
-			} else if n < 0 || clusters[n][0].Cluster != s.Cluster {
-				clusters = append(clusters, []*health.Night{current})
-			} else {
-				clusters[n][len(clusters[n])-1].Shrink()
-				clusters[n] = append(slices.Clone(clusters[n][max(len(clusters[n])-w.window(), 0):]), current)
-			}
-		}
-		if !skip {
-			current.Add(s)
-		}
+func (w *work) nights(wanted func(cluster, night string) bool) ([][]*health.Night, error) {
+	gatherer := health.Gatherer{Earlier: w.window(), Wanted: wanted}
+	err := w.eachSummaryOf(judged, func(s *table.Summary) error {
+		gatherer.Add(s)
 		return nil
 	})
-	runs := w.runs()
-	for _, night := range slices.Concat(clusters...) {
-		night.Runs = slices.DeleteFunc(slices.Clone(runs), func(r table.Run) bool { return r.Cluster != night.Cluster || r.Night != night.Name })
-	}
-	return clusters, err
+	return gatherer.Nights(w.runs()), err
 }
 
 // withHistory adds the History's nights before tonight to those among the inputs.

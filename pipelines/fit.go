@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/hierarchy"
+	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/units"
@@ -119,7 +120,7 @@ func (w *work) fitModels(names []string, each func(*table.Model) error) error {
 	var done int64
 	options := w.fitOptions()
 	return inOrder(w.workers(), w.eachSubjects, func(subjects [][]table.Summary) (r result) {
-		for _, subject := range fastestAttempts(subjects) {
+		for _, subject := range retest.Counted(subjects) {
 			fitted, err := models.Fit(names, subject, options)
 			r.models, r.read, r.err = append(r.models, fitted...), r.read+int64(len(subject)), cmp.Or(r.err, err)
 		}
@@ -132,39 +133,6 @@ func (w *work) fitModels(names []string, each func(*table.Model) error) error {
 		}
 		return r.err
 	})
-}
-
-// fastestAttempts keeps, of a pair and its retests, the one that was least disturbed.
-func fastestAttempts(subjects [][]table.Summary) (kept [][]table.Summary) {
-	for _, subject := range subjects {
-		if n := len(kept); n > 0 && subject[0].Attempt.N > 0 {
-			first, again := schema.Subject(&kept[n-1][0].Key), schema.Subject(&subject[0].Key)
-			if again.Attempt = first.Attempt; again == first {
-				if isFaster(subject, kept[n-1]) {
-					kept[n-1] = subject
-				}
-				continue
-			}
-		}
-		kept = append(kept, subject)
-	}
-	return kept
-}
-
-// isFaster reports whether a has every ping-pong size that b has, and takes less time at most of them.
-func isFaster(a, b []table.Summary) bool {
-	votes := 0
-	for i := range b {
-		if b[i].Op != table.OpPingPong {
-			continue
-		}
-		at := slices.IndexFunc(a, func(s table.Summary) bool { return s.Op == table.OpPingPong && s.SizeBytes == b[i].SizeBytes })
-		if at < 0 {
-			return false
-		}
-		votes += cmp.Compare(b[i].Time, a[at].Time)
-	}
-	return votes > 0
 }
 
 // eachSubjects hands on the summaries of a few subjects at a time, each subject's in a slice of its own.
@@ -246,5 +214,5 @@ func (j *Job) classModels() []table.Model {
 	if w.allModels(j.Models, func(*table.Model) error { return nil }) != nil {
 		return nil
 	}
-	return w.standIns(j.Pair)
+	return hierarchy.StandIns(w.hierarchies, j.Pair, w.Models)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/hierarchy"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/transform"
@@ -42,8 +43,8 @@ type work struct {
 	allowMeans            bool          // series without a histogram go unmentioned
 	averages              tally         // series that have no histogram
 
-	supplied    *topology.Tree // by the user, now or in an earlier stage
-	hierarchies []*hierarchy   // by night, once the models have been through
+	supplied    *topology.Tree         // by the user, now or in an earlier stage
+	hierarchies []*hierarchy.Hierarchy // by night, once the models have been through
 }
 
 func (w *work) close() {

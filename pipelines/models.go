@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/hierarchy"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/table"
 )
@@ -141,31 +143,31 @@ func (w *work) allModels(names []string, each func(*table.Model) error) error {
 		}
 		return each(m)
 	}
-	var c *classifier
-	finish := func() error {
-		if c == nil || w.Pair != "" {
-			return nil
-		}
-		h, err := c.finish(w.supplied, w.Log)
-		for i := 0; err == nil && i < len(h.classes); i++ {
-			err = named(&h.classes[i])
+	finder := hierarchy.Finder{Supplied: w.supplied, Found: func(h *hierarchy.Hierarchy) error {
+		if h.Strangers != nil {
+			w.Log.say(Warning, "the topology does not name %s, each of which counts as a switch of its own",
+				text.Few(h.Strangers))
 		}
 		w.hierarchies = append(w.hierarchies, h)
-		return err
-	}
-	w.hierarchies = nil
-	err := w.pairModels(names, func(m *table.Model) error {
-		if c == nil || c.cluster != m.Cluster || c.night != m.Night {
-			if err := finish(); err != nil {
+		for i := range h.Classes {
+			if err := named(&h.Classes[i]); err != nil {
 				return err
 			}
-			c = newClassifier(&m.Key)
 		}
-		c.add(m)
+		return nil
+	}}
+	w.hierarchies = nil
+	if w.Pair != "" {
+		return w.pairModels(names, named)
+	}
+	err := w.pairModels(names, func(m *table.Model) error {
+		if err := finder.Add(m); err != nil {
+			return err
+		}
 		return named(m)
 	})
 	if err != nil {
 		return err
 	}
-	return finish()
+	return finder.Finish()
 }

@@ -93,8 +93,8 @@ func (w *work) readPairModels(data *predict.Data) (tree *topology.Tree, err erro
 	})
 	tree = w.supplied
 	for _, h := range w.hierarchies {
-		if h != nil && h.tree != nil {
-			tree = h.tree
+		if h.Tree != nil {
+			tree = h.Tree
 		}
 	}
 	if slices.ContainsFunc(data.Models, func(m table.Model) bool { return m.Source == "synth" }) {

@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
@@ -72,7 +71,7 @@ func readTopology(path string) (*topology.Tree, error) {
 func (w *work) memberships() ([]table.Membership, error) {
 	var rows []table.Membership
 	for _, h := range w.hierarchies {
-		rows = append(rows, h.rows()...)
+		rows = append(rows, h.Rows()...)
 	}
 	if rows == nil && w.supplied != nil {
 		rows = w.supplied.Rows("", "", false)
@@ -103,24 +102,4 @@ func (j *Job) EachMembership(each func(*table.Membership) error) error {
 		err = each(&rows[i])
 	}
 	return err
-}
-
-// standIns returns the models of the class of a pair that has none of its own.
-func (w *work) standIns(pair string) (found []table.Model) {
-	for _, h := range w.hierarchies {
-		for i := 0; h.tree != nil && i < len(pair); i++ {
-			a, hasA := h.tree.Index(pair[:i])
-			b, hasB := h.tree.Index(pair[i+1:])
-			if pair[i] != ',' || !hasA || !hasB {
-				continue
-			}
-			for _, m := range h.classes {
-				if m.Class == topology.Class(h.tree.Level(a, b)) && (w.Models == nil || slices.Contains(w.Models, m.Name)) {
-					m.SrcHost, m.DstHost = pair[:i], pair[i+1:]
-					found = append(found, m)
-				}
-			}
-		}
-	}
-	return found
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/text"
@@ -104,8 +105,8 @@ type spread struct {
 func (a *app) printOverview(job *pipelines.Job) error {
 	var rows []*spread
 	byKey, several := map[table.Key]*spread{}, false
-	err := job.EachSummary(func(s *table.Summary) error {
-		if s.Op == table.OpBisect || s.N == 0 || s.Attempt.N > 0 {
+	err := retest.Only(job.EachSummary)(func(s *table.Summary) error {
+		if s.Op == table.OpBisect || s.N == 0 {
 			return nil
 		}
 		key := table.Key{Op: s.Op, Metric: s.Metric, Variant: s.Variant, SizeBytes: s.SizeBytes, RunID: "between nodes"}
