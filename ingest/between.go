@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/pongfit/pongfit/table"
 )
 
 // Lines that are no part of a table can still name hosts, say what the next table is, or warn of the transport.
@@ -97,6 +99,8 @@ func (r *reader) noteWarning(line string) {
 
 func (r *reader) reportNotices() {
 	for _, n := range r.notices {
+		warning := table.TransportWarning{Host: n.host, Count: n.count, Text: n.text}
+		r.result.TransportWarnings = append(r.result.TransportWarnings, warning)
 		from := ""
 		if n.host != "" {
 			from = " from " + n.host

@@ -44,7 +44,8 @@ type Result struct {
 	NSkipped int
 
 	// Missing has a key, without a size, for each pair that the file names and has no table of.
-	Missing []table.Key
+	Missing           []table.Key
+	TransportWarnings []table.TransportWarning // each is among the Warnings too, in words
 }
 
 // format is a program whose tables announce themselves in a log.

@@ -71,7 +71,7 @@ func (s *runSink) Earlier(each func(*table.Key)) (_ *collect.Report, err error) 
 		}
 		return nil
 	})
-	return &collect.Report{RunID: m.RunID, Cluster: m.Cluster, Night: m.Night, Planned: m.Coverage.Planned, Warnings: m.Warnings, Provenance: m.Provenance}, err
+	return &collect.Report{RunID: m.RunID, Cluster: m.Cluster, Night: m.Night, Labels: m.Labels, Planned: m.Coverage.Planned, Warnings: m.Warnings, Provenance: m.Provenance}, err
 }
 
 func (s *runSink) Alive() { store.Touch(s.dir) }
@@ -95,6 +95,7 @@ func (s *runSink) Start(r collect.Report) (err error) {
 func record(m *store.Manifest, r collect.Report) {
 	m.Coverage = &store.Coverage{Unit: r.Unit, Planned: r.Planned, Measured: r.Measured}
 	m.Warnings, m.Provenance, m.Stalled = r.Warnings, r.Provenance, r.Stalled
+	m.StopCode, m.Labels = r.StopCode, r.Labels
 }
 
 func (s *runSink) Write(series *table.Series) error { return s.run.Write(series) }

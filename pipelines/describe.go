@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/units"
 )
@@ -77,19 +77,11 @@ func (d *Description) addRun(m *store.Manifest) {
 		d.add("resumed", "after a launch at %s that was %s", launch.Started.Format(time.RFC3339), launch.Ended)
 	}
 	d.add("command", "%s", strings.Join(m.Command, " "))
-	var p struct {
-		MPI       struct{ Version, Library string }
-		Placement []struct{ Host string }
-		Switches  map[string][]int64 `json:"protocol_switches_bytes"`
-	}
-	if json.Unmarshal(m.Provenance, &p) == nil && p.Placement != nil {
-		hosts := map[string]bool{}
-		for _, place := range p.Placement {
-			hosts[place.Host] = true
-		}
+	p := provenance.Parse(m.Provenance)
+	if p.Placement != nil {
 		version, _, _ := strings.Cut(p.MPI.Version, ",")
 		d.add("MPI", "%s (%s)", version, p.MPI.Library)
-		d.add("placement", "%s on %s", units.Count(len(p.Placement), "rank"), units.Count(len(hosts), "host"))
+		d.add("placement", "%s on %s", units.Count(len(p.Placement), "rank"), units.Count(len(p.Hosts()), "host"))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(p.Switches)) {
 		d.add("switches", "%s: at %s bytes", strings.ReplaceAll(kind, "_", " "), strings.Trim(fmt.Sprint(p.Switches[kind]), "[]"))

@@ -3,7 +3,6 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/internal/launch"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
@@ -120,13 +120,7 @@ func (d *doctor) pingPong(c launch.Command, dir string) {
 	}
 	setup := runOf(m).Setup
 	d.say("MPI", true, "", "%s (%s) ran a ping-pong", setup["MPI"], setup["MPI library"])
-	var p struct {
-		Timer struct {
-			Resolution float64 `json:"resolution_s"`
-			Cost       float64 `json:"read_cost_s"`
-		}
-	}
-	_ = json.Unmarshal(m.Provenance, &p) // the collector has just written it
+	p := provenance.Parse(m.Provenance)
 	d.say("clock", max(p.Timer.Resolution, p.Timer.Cost) < 250e-9, "have the kernel use the tsc clock source, or small messages' times will be mostly the clock's",
 		"%s, with a resolution of %s; a reading takes %s", cmp.Or(setup["clock"], "monotonic"), units.Seconds(p.Timer.Resolution), units.Seconds(p.Timer.Cost))
 }

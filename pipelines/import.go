@@ -93,6 +93,7 @@ func (w *work) runID(in *input) string { return in.id.Name + "@" + w.importID(in
 
 func (w *work) keepSource(run *store.Run, in *input) error {
 	run.Warnings = append(append(run.Warnings, in.result.Warnings...), in.result.Skipped...)
+	run.TransportWarnings = append(run.TransportWarnings, in.result.TransportWarnings...)
 	if in.hostList != nil {
 		list := store.Source{ID: w.importID(in), File: hostListOf(in.id.Name), SHA256: fmt.Sprintf("%x", sha256.Sum256(in.hostList)), Format: "hosts"}
 		if err := run.KeepSource(list, bytes.NewReader(in.hostList)); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/internal/launch"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
 )
@@ -25,7 +26,7 @@ func (n *running) unfinished() []collection {
 			return err == nil
 		}
 		// A host that was dead from the start is in no launch's plan.
-		return m.Status == store.Complete && (m.Coverage.Unit != "pair" || len(hostsOf(m)) >= len(hosts))
+		return m.Status == store.Complete && (m.Coverage.Unit != "pair" || len(m.Hosts()) >= len(hosts))
 	})
 }
 
@@ -157,9 +158,9 @@ func (a *attempts) launch(hosts []string) *failure {
 	switch m := current(); {
 	case err != nil:
 		return &failure{why: err.Error(), isFinal: true}
-	case m != nil && strings.Contains(m.Reason, "stalled"):
+	case m != nil && m.StopCode == provenance.Stalled:
 		return &failure{why: m.Reason, hosts: m.Stalled, isHang: true}
-	case m != nil && (m.Status == store.Complete || strings.Contains(m.Reason, "time limit") || strings.Contains(m.Reason, "launch lacked")):
+	case m != nil && (m.Status == store.Complete || m.StopCode == provenance.TimeLimit || m.StopCode == provenance.HostsMissing):
 		return nil
 	case result.Ended:
 		return &failure{why: strings.TrimSuffix("the launch gave no sign of life; "+result.Gist(), "; "), isHang: true}

@@ -3,7 +3,6 @@ package pipelines
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +14,8 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
-	"github.com/pongfit/pongfit/internal/topology"
 )
 
 // open looks at the inputs. Close the work after use.
@@ -179,18 +178,10 @@ func (in *input) openRun() (err error) {
 		in.rows += p.Rows
 	}
 	// What later stages need of the provenance travels on in the footers.
-	var p struct {
-		Collector string
-		Settings  struct{ Confidence float64 }
-		Clock     struct {
-			Bound float64 `json:"error_bound_s"`
-		}
-		Topology *topology.Tree
-	}
-	_ = json.Unmarshal(in.manifest.Provenance, &p) // an import has none
+	p := provenance.Parse(in.manifest.Provenance)
 	in.origin = store.Origin{Options: map[string]string{}, Topology: p.Topology}
-	if p.Settings.Confidence != 0 {
-		in.origin.Options["confidence"] = fmt.Sprint(p.Settings.Confidence)
+	if p.Confidence() != 0 {
+		in.origin.Options["confidence"] = fmt.Sprint(p.Confidence())
 	}
 	if in.onClock = p.Collector == "oneway" || p.Collector == "collective"; in.onClock {
 		in.origin.Options[clockBound] = strconv.FormatFloat(p.Clock.Bound, 'g', -1, 64)

@@ -35,10 +35,19 @@ type Run struct {
 	// Setup has what could explain a change in the times: the MPI version, transport settings and the like.
 	Setup    map[string]string `json:"setup,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
+	// TransportWarnings are those of the warnings that an MPI library printed into an imported log.
+	TransportWarnings []TransportWarning `json:"transport_warnings,omitempty"`
 
 	Unit     string   `json:"unit,omitempty"` // what Planned and Measured count
 	Planned  int      `json:"planned,omitempty"`
 	Measured int      `json:"measured,omitempty"`
 	Stopped  string   `json:"stopped,omitempty"` // why it is not complete
 	Hosts    []string `json:"hosts,omitempty"`   // of a run that is not: those it was launched on
+}
+
+// TransportWarning is a complaint of an MPI library or its transport.
+type TransportWarning struct {
+	Host  string `json:"host,omitempty"` // that it came from, if it says
+	Count int    `json:"count"`
+	Text  string `json:"text"`
 }

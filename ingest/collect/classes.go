@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
 )
@@ -28,7 +29,7 @@ func (s *session) readTopology() (*topology.Tree, error) {
 	} else if strangers != nil {
 		s.warn("%s does not name %s, each of which counts as a switch of its own", s.Topology.Name, text.Few(strangers))
 	}
-	s.noting(func(p *provenance) { p.Topology = tree })
+	s.noting(func(p *provenance.Record) { p.Topology = tree })
 	return tree, nil
 }
 

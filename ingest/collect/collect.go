@@ -90,6 +90,7 @@ type Sink interface {
 // Report is the state of a run.
 type Report struct {
 	RunID, Cluster, Night string
+	Labels                string // of all its samples, as in their key
 	Started               time.Time
 
 	Unit              string // what Planned and Measured count, such as "pair"
@@ -97,6 +98,7 @@ type Report struct {
 
 	Done     bool
 	Stopped  string   // why the run ended early, if it did
+	StopCode string   // the same for programs: stalled, time_limit, hosts_missing, signal or failed
 	Stalled  []string // the hosts that then gave no sign of life
 	Warnings []string
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -83,7 +84,7 @@ func fftTrials(c *crew[windowRequest], kernel bool) (trials []*trial, words int6
 					c.fail(fmt.Errorf("rank %d's part of the FFT of %d points is off by %.1g; this MPI's one-sided operations are faulty, so try the other --window", rank, length, e))
 					return nil, nil
 				}
-				c.noting(func(p *provenance) { p.ResultError = max(p.ResultError, e) })
+				c.noting(func(p *provenance.Record) { p.ResultError = max(p.ResultError, e) })
 			}
 			return []table.Series{slowest(answers, n, 3, 4), exchanges}, nil
 		}, keys...))

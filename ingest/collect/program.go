@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -122,7 +123,7 @@ func (ref *reference) programTrial(c *crew[programRequest], size int64) *trial {
 			c.fail(fmt.Errorf("%s of size %d on %d ranks is off its serial result by %.1g; this MPI or a node is faulty", ref.name, size, c.procs, e))
 			return nil, nil
 		}
-		c.noting(func(p *provenance) { p.ResultError = max(p.ResultError, e) })
+		c.noting(func(p *provenance.Record) { p.ResultError = max(p.ResultError, e) })
 		return []table.Series{slowest(answers, n, 0, 1)}, nil
 	}, table.Key{Op: ref.name, Metric: table.MetricRankMax, ProblemSize: table.Some(size)})
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/mpi"
-	"github.com/pongfit/pongfit/internal/topology"
+	"github.com/pongfit/pongfit/internal/provenance"
 )
 
 // place is where a rank runs.
@@ -48,39 +48,13 @@ func (p place) cpus() []int {
 	return cpus
 }
 
-// provenance is what a later reader needs to tell a change in the network from a change in the set-up.
-type provenance struct {
-	Collector string         `json:"collector"`
-	Settings  map[string]any `json:"settings"`
-	MPI       struct {
-		Library string `json:"library"`
-		ABI     string `json:"abi"`
-		Version string `json:"version"`
-	} `json:"mpi"`
-	Transport map[string]string `json:"transport_settings"`
-	JobID     string            `json:"job_id,omitempty"`
-	Kernel    string            `json:"kernel,omitempty"`
-	Go        string            `json:"go"`
-	Timer     struct {
-		Source     string  `json:"source,omitempty"`
-		Resolution float64 `json:"resolution_s"`
-		Cost       float64 `json:"read_cost_s"`
-	} `json:"timer"`
-	Clock struct {
-		Bound       float64 `json:"error_bound_s"` // the most that any time between two ranks' clocks can be off
-		Comparisons int     `json:"comparisons"`
-	} `json:"clock,omitzero"`
-	Switches  map[string][]int64 `json:"protocol_switches_bytes,omitempty"`
-	Placement []place            `json:"placement"` // by rank
-	// ResultError is the furthest that a program's result lay from the serial one.
-	ResultError float64        `json:"result_error,omitempty"`
-	Topology    *topology.Tree `json:"topology,omitempty"`
-}
-
-func newProvenance(collector string, world mpi.World, places []place) provenance {
-	p := provenance{
-		Collector: collector, Placement: places, Transport: transportSettings(os.Environ()),
+func newProvenance(collector string, world mpi.World, places []place) provenance.Record {
+	p := provenance.Record{
+		Collector: collector, Transport: transportSettings(os.Environ()),
 		Kernel: readProc("/proc/sys/kernel/osrelease"), Go: runtime.Version(),
+	}
+	for _, place := range places {
+		p.Placement = append(p.Placement, provenance.Place{Host: place.Host, CPUs: place.CPUs})
 	}
 	info := world.Info()
 	p.MPI.Library, p.MPI.ABI, p.MPI.Version = info.Library, info.ABI, info.Version

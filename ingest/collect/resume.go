@@ -8,13 +8,15 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/provenance"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
 // earlier is what a resumed run has already.
 type earlier struct {
-	provenance
+	provenance.Record
 	planned int
 	series  map[uint64]bool
 	sizes   map[[2]string][]int64 // by pair
@@ -49,7 +51,7 @@ func (s *session) resume() {
 	if s.fail(err); old == nil || err != nil {
 		return
 	}
-	if err := json.Unmarshal(old.Provenance, &e.provenance); err != nil || e.Collector != s.provenance.Collector {
+	if err := json.Unmarshal(old.Provenance, &e.Record); err != nil || e.Collector != s.provenance.Collector {
 		s.fail(usagef("--resume: the run is one of collect %s; choose a new folder with -o", cmp.Or(e.Collector, "of another kind")))
 	}
 	e.planned = old.Planned
@@ -95,5 +97,6 @@ func (e *earlier) pairsDone(sizes []int64) (n int) {
 
 // missing lists the hosts of the last launch that this one lacks.
 func (e *earlier) missing(l *layout) []string {
-	return slices.DeleteFunc(layoutOf(e.Placement).hosts, func(host string) bool { return l.ranks[host] != nil })
+	hosts := slices.SortedFunc(slices.Values(e.Hosts()), schema.CompareNames)
+	return slices.DeleteFunc(hosts, func(host string) bool { return l.ranks[host] != nil })
 }

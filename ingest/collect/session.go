@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
@@ -39,7 +40,7 @@ type session struct {
 	earlier    earlier
 	sink       Sink
 	report     Report
-	provenance provenance
+	provenance provenance.Record
 	layout     layout
 	key        table.Key // the columns that all of the run's samples share
 	begun      bool
@@ -77,7 +78,7 @@ func (s *session) holding(work func()) {
 }
 
 // noting changes the provenance.
-func (s *session) noting(change func(*provenance)) {
+func (s *session) noting(change func(*provenance.Record)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.provenance)
@@ -148,10 +149,12 @@ func (s *session) end() {
 		return
 	}
 	if s.report.Done = true; s.failure != nil {
-		s.report.Stopped = s.failure.Error()
+		s.report.StopCode, s.report.Stopped = provenance.Failed, s.failure.Error()
 	} else if s.report.Measured < s.report.Planned && s.timeLeft() > 0 {
+		s.report.StopCode = provenance.HostsMissing
 		s.report.Stopped = "this launch lacked " + cmp.Or(text.Few(s.earlier.missing(&s.layout)), "some of the hosts")
 	} else if s.report.Measured < s.report.Planned {
+		s.report.StopCode = provenance.TimeLimit
 		s.report.Stopped = fmt.Sprintf("the time limit of %v was reached", s.TimeLimit)
 	}
 	s.recordProvenance()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -68,7 +69,7 @@ func (d *conductor) compare() error {
 	answers, err := d.call(timedRequest{Pairs: d.pairs})
 	if err == nil {
 		d.clock.add(answers)
-		d.noting(func(p *provenance) { p.Clock.Comparisons++ })
+		d.noting(func(p *provenance.Record) { p.Clock.Comparisons++ })
 	}
 	return err
 }
@@ -125,7 +126,7 @@ func (d *conductor) record(s *table.Series, from, to, bound int64, late bool) {
 		status = table.BelowClock
 	}
 	s.Times, s.Status, s.Starts = append(s.Times, float64(to-from)/1e9), append(s.Status, status), append(s.Starts, d.epoch+from)
-	d.noting(func(p *provenance) { p.Clock.Bound = max(p.Clock.Bound, float64(bound)/1e9) })
+	d.noting(func(p *provenance.Record) { p.Clock.Bound = max(p.Clock.Bound, float64(bound)/1e9) })
 }
 
 // sweep measures the trials, and warns if many repetitions were late.

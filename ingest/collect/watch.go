@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
@@ -22,13 +23,12 @@ import (
 
 // halt is why a run ends while MPI may be blocked.
 type halt struct {
+	code  string
 	why   string
 	hosts []string // that gave no sign of life
 }
 
 func (h *halt) Error() string { return h.why }
-
-const toldToStop = "it was told to stop"
 
 // watch is what a rank's timer knows of its work.
 type watch struct {
@@ -75,7 +75,7 @@ func (w *watch) overdue() (h *halt) {
 }
 
 func (w *watch) stalled(what string, ranks []int) *halt {
-	h := &halt{why: fmt.Sprintf("%s stalled for %v", what, w.limit)}
+	h := &halt{code: provenance.Stalled, why: fmt.Sprintf("%s stalled for %v", what, w.limit)}
 	for _, rank := range ranks {
 		if rank < len(w.places) && !slices.Contains(h.hosts, w.places[rank].Host) {
 			h.hosts = append(h.hosts, w.places[rank].Host)
@@ -216,7 +216,7 @@ func (s *session) await(ctx context.Context, result <-chan error) error {
 		case err := <-result:
 			return err
 		case <-ctx.Done():
-			return &halt{why: toldToStop}
+			return &halt{code: provenance.Signal, why: "it was told to stop"}
 		case <-tick.C:
 			if h := s.watch.overdue(); h != nil {
 				return h
@@ -231,7 +231,7 @@ func (s *session) await(ctx context.Context, result <-chan error) error {
 // abandon ends the run from outside the thread that runs it, which never gets the sink back.
 func (s *session) abandon(h *halt) error {
 	if !Speaks() {
-		if h.why == toldToStop {
+		if h.code == provenance.Signal {
 			time.Sleep(3 * time.Second) // the launcher ends rank 0 as soon as another rank exits
 		}
 		return fmt.Errorf("rank %d gives up: %w", mpi.Launched().Rank, h)
@@ -247,10 +247,10 @@ func (s *session) abandon(h *halt) error {
 		return nil
 	}
 	last := s.report
-	last.Done, last.Stopped, last.Stalled = true, h.why, h.hosts
-	provenance, err := json.Marshal(s.provenance)
+	last.Done, last.StopCode, last.Stopped, last.Stalled = true, h.code, h.why, h.hosts
+	record, err := json.Marshal(s.provenance)
 	if err == nil {
-		last.Provenance = provenance
+		last.Provenance = record
 	}
 	return errors.Join(err, s.sink.Progress(last))
 }

@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/pongfit/pongfit/internal/provenance"
+	"github.com/pongfit/pongfit/table"
 )
 
 // ManifestName is the file that makes a folder a run.
@@ -39,13 +42,15 @@ type Manifest struct {
 	FormatVersion int      `json:"format_version"`
 	Kind          string   `json:"kind"`
 	Status        string   `json:"status"`
-	Reason        string   `json:"reason,omitempty"`
+	Reason        string   `json:"reason,omitempty"`      // for people
+	StopCode      string   `json:"reason_code,omitempty"` // for programs, such as provenance.Stalled
 	Stalled       []string `json:"stalled_hosts,omitempty"`
 	Synthetic     bool     `json:"synthetic,omitempty"`
 
 	RunID    string    `json:"run_id,omitempty"`
 	Cluster  string    `json:"cluster,omitempty"`
 	Night    string    `json:"night,omitempty"`
+	Labels   string    `json:"labels,omitempty"` // of all its samples, as in their key
 	Started  time.Time `json:"started_at,omitzero"`
 	Finished time.Time `json:"finished_at,omitzero"`
 
@@ -53,6 +58,8 @@ type Manifest struct {
 	Command  []string  `json:"command,omitempty"`
 	Coverage *Coverage `json:"coverage,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
+
+	TransportWarnings []table.TransportWarning `json:"transport_warnings,omitempty"`
 
 	// Provenance is the collector's or the generator's own account of how the samples came to be.
 	Provenance json.RawMessage `json:"provenance,omitempty"`
@@ -167,7 +174,20 @@ func parseManifest(path string, data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged (%w); restore it, or name the run's part-*.parquet files as inputs", path, err)
 	}
+	if m.StopCode == "" && m.TransportWarnings == nil {
+		m.StopCode, m.TransportWarnings = provenance.FromOldMessages(m.Reason, m.Warnings)
+	}
 	return &m, nil
+}
+
+// Hosts lists the hosts of all the run's launches, sorted.
+func (m *Manifest) Hosts() []string {
+	hosts := provenance.Parse(m.Provenance).Hosts()
+	for _, launch := range m.Earlier {
+		hosts = append(hosts, provenance.Parse(launch.Provenance).Hosts()...)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
 }
 
 func describePart(dir, name string) (Part, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/pongfit/pongfit/internal/provenance"
 )
 
 // File is an open Parquet table.
@@ -120,6 +121,11 @@ func (f *File) readFooter() error {
 		}
 	}
 	_ = json.Unmarshal([]byte(meta[keyOrigin]), &f.Origin) // other programs write none
+	for i, run := range f.Origin.Runs {
+		if run.TransportWarnings == nil {
+			_, f.Origin.Runs[i].TransportWarnings = provenance.FromOldMessages("", run.Warnings)
+		}
+	}
 	if f.Table = meta[keyTable]; f.Table == "" {
 		f.Table = f.tableByColumns()
 	}

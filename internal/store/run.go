@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/pongfit/pongfit/internal/provenance"
 
 	"github.com/pongfit/pongfit/table"
 )
@@ -86,7 +87,7 @@ func OpenRun(dir string) (*Run, error) {
 func (r *Run) Drop(now time.Time) error {
 	if len(r.Parts) > 0 {
 		if r.Dropped, r.Parts, r.DroppedAt = append(r.Dropped, r.Parts...), []Part{}, now; r.Status == Running {
-			r.Status, r.Reason = Partial, "it was killed"
+			r.Status, r.Reason, r.StopCode = Partial, "it was killed", provenance.Killed
 		}
 		if err := r.Publish(); err != nil {
 			return err

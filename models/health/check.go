@@ -106,13 +106,15 @@ func (v *Verdict) addNotes(tonight *Night) {
 	note(v.main.bands[bandwidth] == nil, "no size from 32 KiB was measured, so bandwidth was not judged")
 	note(len(allKnown(v.main.tonight[tail])) == 0, "no series has 20 single times, so tails were not judged")
 	for _, r := range tonight.Runs {
-		for _, warning := range r.Warnings {
-			_, gist, found := strings.Cut(warning, "transport warning from ")
-			host := gist[:max(strings.IndexAny(gist, ",:"), 0)]
-			if !slices.Contains(v.main.hosts, host) {
-				gist = strings.Replace(gist, host, host+", which is in no measured pair", 1)
+		for _, warning := range r.TransportWarnings {
+			from := warning.Host
+			if !slices.Contains(v.main.hosts, warning.Host) {
+				from += ", which is in no measured pair"
 			}
-			note(found, "look at the transport warning from "+gist)
+			if warning.Count > 1 {
+				from += fmt.Sprintf(", %d times", warning.Count)
+			}
+			note(warning.Host != "", "look at the transport warning from "+from+": "+warning.Text)
 		}
 	}
 	note(tonight.nameless, "tables that name no hosts were left out")
