@@ -42,7 +42,7 @@ func readTopology(path string) (*topology.Tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		return topology.ParseSlurm(path, data)
+		return topology.Parse(path, data)
 	}
 	var rows []table.Membership
 	var row table.Membership

@@ -19,7 +19,7 @@ func (s *session) readTopology() (*topology.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := topology.ParseSlurm(s.Topology.Name, data)
+	tree, err := topology.Parse(s.Topology.Name, data)
 	if err != nil {
 		return nil, usageError{err}
 	}

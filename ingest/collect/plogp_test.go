@@ -44,7 +44,7 @@ func TestRefinementGoesWhereTheCurvesBend(t *testing.T) {
 }
 
 func TestSomePairsCoverEveryClass(t *testing.T) {
-	tree, err := topology.ParseSlurm("f", []byte("SwitchName=a Nodes=n[0-9]\nSwitchName=b Nodes=n[10-19]\nSwitchName=c Nodes=n20\n"+
+	tree, err := topology.Parse("f", []byte("SwitchName=a Nodes=n[0-9]\nSwitchName=b Nodes=n[10-19]\nSwitchName=c Nodes=n20\n"+
 		"SwitchName=ab Switches=a,b\nSwitchName=top Switches=ab,c"))
 	if err != nil {
 		t.Fatal(err)

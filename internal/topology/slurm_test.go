@@ -10,7 +10,7 @@ const fatTree = "\ufeff# leaves\r\nSwitchName=s1 Nodes=n[08-10] LinkSpeed=100\r\
 	"SwitchName=s3 Nodes=lone\nSwitchName=spine1 Switches=s[1-2]\nSwitchName=spine2 Switches=s[1-2]\nSwitchName=root Switches=spine[1-2],s3\nSwitchName=over Switches=root\n"
 
 func TestSlurmTopology(t *testing.T) {
-	tree, err := ParseSlurm("f", []byte(fatTree))
+	tree, err := Parse("f", []byte(fatTree))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,12 +37,12 @@ func TestFaultyTopologiesAreNamedByLine(t *testing.T) {
 		"\nSwitchName=a Nodes=n[1-":          "f:2: \"n[1-\" has unmatched",
 		"SwitchName=a Nodes=n[9-1]":          "not two numbers in order",
 		"SwitchName=a Nodes=n[0-9999999999]": "more than 1000000",
-		"SwitchName=a Switches=b":            "f:1: no line has SwitchName=b",
+		"SwitchName=a Switches=b":            `f:1: the file has no switch "b"`,
 		"SwitchName=a Switches=a":            "below itself",
 		"SwitchName=a":                       "either Nodes= or Switches=",
 		"SwitchName=a Nodes=x\nSwitchName=a Nodes=y": "also on line 1",
 	} {
-		if _, err := ParseSlurm("f", []byte(conf)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse("f", []byte(conf)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %s", conf, err, want)
 		}
 	}
@@ -52,7 +52,7 @@ func FuzzSlurm(f *testing.F) {
 	f.Add(fatTree)
 	f.Add("BlockName=b1 Nodes=a[1-4]\nBlockName=b2 Nodes=b1\nBlockSizes=4")
 	f.Fuzz(func(t *testing.T, conf string) {
-		if tree, err := ParseSlurm("f", []byte(conf)); err == nil && !tree.IsSound() {
+		if tree, err := Parse("f", []byte(conf)); err == nil && !tree.IsSound() {
 			t.Fatal(tree)
 		}
 	})
