@@ -5,16 +5,10 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"go/ast"
-	"go/doc"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,67 +27,6 @@ import (
 var update = flag.Bool("update", false, "add what is new to the listings in testdata")
 
 var usable = []int{exitDone, exitPartial}
-
-// exportedNames lists a package's names with their types, but without the names of parameters, which may change.
-func exportedNames(t *testing.T, dir string) (lines []string) {
-	t.Helper()
-	set := token.NewFileSet()
-	var files []*ast.File
-	paths, _ := filepath.Glob(filepath.Join(testkit.Root(), dir, "*.go"))
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
-		file, err := parser.ParseFile(set, path, nil, 0)
-		if files = append(files, file); err != nil {
-			t.Fatal(err)
-		}
-		ast.Inspect(file, func(n ast.Node) bool {
-			if f, is := n.(*ast.FuncType); is {
-				for _, list := range []*ast.FieldList{f.Params, f.Results} {
-					for i := 0; list != nil && i < len(list.List); i++ {
-						list.List = slices.Replace(list.List, i, i+1, slices.Repeat([]*ast.Field{{Type: list.List[i].Type}}, max(len(list.List[i].Names), 1))...)
-					}
-				}
-			}
-			return true
-		})
-	}
-	pkg, err := doc.NewFromFiles(set, files, dir, doc.PreserveAST)
-	if err != nil {
-		t.Fatal(err)
-	}
-	add := func(name string, what ast.Expr) {
-		if lines = append(lines, "go "+dir+"."+name); what != nil {
-			lines[len(lines)-1] += " " + types.ExprString(what)
-		}
-	}
-	for _, typ := range append(pkg.Types, &doc.Type{Consts: pkg.Consts, Vars: pkg.Vars, Funcs: pkg.Funcs}) {
-		for _, v := range slices.Concat(typ.Consts, typ.Vars) {
-			for _, name := range v.Names {
-				add(name, nil)
-			}
-		}
-		for _, f := range slices.Concat(typ.Funcs, typ.Methods) {
-			add(strings.TrimLeft(f.Recv+"."+f.Name, "*."), f.Decl.Type)
-		}
-		if typ.Decl == nil {
-			continue
-		}
-		s, isStruct := typ.Decl.Specs[0].(*ast.TypeSpec).Type.(*ast.StructType)
-		if !isStruct { // an interface stands on one line, since a further method would break those who implement it
-			add(typ.Name, typ.Decl.Specs[0].(*ast.TypeSpec).Type)
-			continue
-		}
-		add(typ.Name, nil)
-		for _, field := range s.Fields.List {
-			if field.Names == nil {
-				add(typ.Name+" embeds", field.Type)
-			}
-			for _, name := range field.Names {
-				add(typ.Name+"."+name.Name, field.Type)
-			}
-		}
-	}
-	return lines
-}
 
 func commandNames(cmd *cobra.Command) []string {
 	lines := []string{"command " + cmd.CommandPath()}
@@ -134,17 +67,10 @@ func TestPromisedNames(t *testing.T) {
 			lines = append(lines, "column "+name+"."+column)
 		}
 	}
-	for _, m := range regexp.MustCompile(`toml:"(\w+)"`).FindAllStringSubmatch(testkit.Read(t, testkit.Root(), "pipelines", "recipe.go"), -1) {
-		lines = append(lines, "recipe "+m[1])
-	}
 	for _, name := range slices.Concat(models.Names(), ingest.Formats()) {
 		lines = append(lines, "model or format "+name)
 	}
-	for dir := range strings.FieldsSeq(testkit.Run(t, testkit.Root(), "go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, "./...").Stdout) {
-		if !strings.Contains(dir, "/internal/") {
-			lines = append(lines, exportedNames(t, strings.TrimPrefix(dir, "github.com/pongfit/pongfit/"))...)
-		}
-	}
+	lines = append(lines, exportedNames(t, testkit.Root())...)
 	promised := strings.FieldsFunc(testkit.Read(t, "testdata", "promised.txt"), func(c rune) bool { return c == '\n' })
 	for _, line := range promised {
 		if !slices.Contains(lines, line) {
