@@ -69,22 +69,40 @@ type Format struct {
 	Folder      bool     // its output is a folder of files
 	Takes       []string // the options that are for it, by their flags
 
+	Judges bool // it is made of verdicts and not of models, so it needs summaries and takes check's options
+	Draws  bool // it draws the measurements, so it needs summaries and histograms beside the models
+
 	files func(src Source, o *Options) ([]File, error)
 }
 
 // Formats lists the outputs.
 func Formats() []Format {
 	network := []string{"pair", "per-pair", "links", "link-latency", "link-bandwidth"}
-	return []Format{
-		{"c", "a C99 file: SimGrid's factor functions, and time by pair and size", false, append([]string{"sampler", "op"}, network...), emitC},
-		{"gnuplot", "a script that draws measurements and their model, or distributions", false, []string{"pair", "distribution", "op", "sizes"}, emitGnuplot},
-		{"simgrid", "a folder with platform.xml and hostfile for smpirun", true, network, emitSimGrid},
-		{"boost", "PLogP models as a Boost archive: all pairs, or with --pair one alone", false, []string{"pair", "binary"}, emitBoost},
-		{"plogp-table", "PLogP models as CPM's text table", false, []string{"pair", "digits"}, emitPLogPTable},
-		{"loggopsim", "one pair's LogGP model as LogGOPSim's flags", false, []string{"pair"}, emitLogGOPSim},
-		{"dot", "the cluster's hierarchy for Graphviz", false, nil, emitDot},
-		{"prometheus", "each node's health, for the node exporter's text-file collector", false, nil, emitPrometheus},
-	}
+	return []Format{{
+		Name: "c", About: "a C99 file: SimGrid's factor functions, and time by pair and size",
+		Takes: append([]string{"sampler", "op"}, network...), files: emitC,
+	}, {
+		Name: "gnuplot", About: "a script that draws measurements and their model, or distributions",
+		Takes: []string{"pair", "distribution", "op", "sizes"}, Draws: true, files: emitGnuplot,
+	}, {
+		Name: "simgrid", About: "a folder with platform.xml and hostfile for smpirun",
+		Takes: network, Folder: true, files: emitSimGrid,
+	}, {
+		Name: "boost", About: "PLogP models as a Boost archive: all pairs, or with --pair one alone",
+		Takes: []string{"pair", "binary"}, files: emitBoost,
+	}, {
+		Name: "plogp-table", About: "PLogP models as CPM's text table",
+		Takes: []string{"pair", "digits"}, files: emitPLogPTable,
+	}, {
+		Name: "loggopsim", About: "one pair's LogGP model as LogGOPSim's flags",
+		Takes: []string{"pair"}, files: emitLogGOPSim,
+	}, {
+		Name: "dot", About: "the cluster's hierarchy for Graphviz",
+		files: emitDot,
+	}, {
+		Name: "prometheus", About: "each node's health, for the node exporter's text-file collector",
+		Judges: true, files: emitPrometheus,
+	}}
 }
 
 // Files prepares the format's files. Nothing is left to go wrong but writing them.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/table"
 )
@@ -75,10 +76,8 @@ type exchange struct {
 }
 
 func fitBSP(subject []table.Summary, o Options) (fitted []table.Model) {
-	for _, group := range stretches(subject, func(k table.Key) table.Key {
-		k.Msgs = table.Int{}
-		return sizeless(k)
-	}) {
+	shared := func(k table.Key) table.Key { return (schema.AcrossSizes | schema.AcrossMsgs).Of(&k) }
+	for _, group := range stretches(subject, shared) {
 		if group.key.Op == table.OpSuperstep {
 			m := newModel(group.key)
 			fitOneBSP(&m, group.summaries, flopRate(subject), o)

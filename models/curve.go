@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -54,7 +55,7 @@ func CurveOf(m *table.Model) (Curve, error) {
 
 // IsOneWay reports whether a model gives the time of a lone message between two ranks.
 func IsOneWay(m *table.Model) bool {
-	return m.Op == table.OpPingPong || m.Op == table.OpPLogP || m.Op == table.OpPRTT || m.Metric == table.MetricOneWay && m.Concurrency.N <= 1
+	return ops.Of(m.Op).LoneMessage || m.Metric == table.MetricOneWay && m.Concurrency.N <= 1
 }
 
 // lineCurve reads a model of intercepts and slopes.

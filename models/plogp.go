@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/plogp"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/table"
 )
@@ -16,10 +17,8 @@ type plogpSeries map[string]*table.Summary
 
 // fitPLogP makes a model of each variant of a subject's PLogP series.
 func fitPLogP(subject []table.Summary, o Options) (fitted []table.Model) {
-	for _, group := range stretches(subject, func(k table.Key) table.Key {
-		k.Metric, k.Msgs = "", table.Int{}
-		return sizeless(k)
-	}) {
+	const spanned = schema.AcrossMetrics | schema.AcrossSizes | schema.AcrossMsgs
+	for _, group := range stretches(subject, func(k table.Key) table.Key { return spanned.Of(&k) }) {
 		if group.key.Op == table.OpPLogP {
 			m := newModel(group.key)
 			fitOnePLogP(&m, group.summaries, cmp.Or(o.Confidence, 0.95))

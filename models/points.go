@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -71,13 +73,13 @@ func stretches(summaries []table.Summary, shared func(table.Key) table.Key) (all
 }
 
 func sizeless(k table.Key) table.Key {
-	k.SizeBytes = table.Int{}
-	return k
+	return schema.AcrossSizes.Of(&k)
 }
 
 // isTimeBySize reports whether a line in size is the model of what key measured.
 func isTimeBySize(key *table.Key) bool {
-	return !slices.Contains([]string{table.OpBisect, table.OpPLogP, table.OpPRTT, table.OpSuperstep}, key.Op) && !key.ProblemSize.Known &&
+	traits := ops.Of(key.Op)
+	return !traits.Probe && !traits.OwnModel && !key.ProblemSize.Known &&
 		key.Metric != table.MetricOS && (key.Metric != table.MetricRankTime || key.SrcHost == "")
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/table"
 )
@@ -70,17 +71,16 @@ func Pool(class string, pairs []*table.Model) (table.Model, error) {
 }
 
 func sharedKey(pairs []*table.Model) table.Key {
-	k := pairs[0].Key
-	k.SrcHost, k.DstHost, k.SrcRank, k.DstRank, k.Concurrency, k.Attempt = "", "", table.Int{}, table.Int{}, table.Int{}, table.Int{}
+	across := schema.AcrossPairs | schema.AcrossLoads | schema.AcrossAttempts
 	for _, m := range pairs {
-		if m.RunID != k.RunID {
-			k.RunID, k.NProcs, k.PPN = "", table.Int{}, table.Int{}
+		if m.RunID != pairs[0].RunID {
+			across |= schema.AcrossRuns | schema.AcrossLayouts
 		}
-		if m.Source != k.Source {
-			k.Source = ""
+		if m.Source != pairs[0].Source {
+			across |= schema.AcrossSources
 		}
 	}
-	return k
+	return across.Of(&pairs[0].Key)
 }
 
 func medianParams(typical *table.Model, pairs []*table.Model) []table.Param {

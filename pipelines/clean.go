@@ -100,20 +100,6 @@ func (w *work) pairFilter() (keep func(*table.Key) bool, missing func() error) {
 }
 
 // impossibleTimes names a series whose times are unusable though no status says so.
-func impossibleTimes(s *table.Series) []string {
-	n := 0
-	for i := range s.Times {
-		if s.StatusAt(i) == table.OK && !s.Valid(i) {
-			n++
-		}
-	}
-	if n == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s at %s: %d of %s zero, negative, infinite or NaN, and left out of the statistics",
-		s.Label(), units.Size(s.SizeBytes.N), n, units.Count(len(s.Times), "time"))}
-}
-
 func readSummaries(path string, columns []schema.Column[table.Summary], keep func(*table.Key) bool, each func(*table.Summary) error) error {
 	return withFile(path, func(f *store.File) error {
 		var s table.Summary
@@ -171,16 +157,14 @@ func (w *work) markOutliers(path string) error {
 	}
 	defer out.Discard()
 	keep, _ := w.pairFilter()
+	pass := transform.Pass{Steps: w.Steps, Rule: w.Rule}
 	sel := selection{inputs: w.inputs, keep: keep, whole: true, stage: "marking outliers"}
 	err = mapSeries(w, sel, func(batch []table.Series) []table.Series { return batch }, func(batch []table.Series) error {
 		for i := range batch {
 			s := &batch[i]
-			if !w.prepare(s) {
+			outliers, kept := pass.Outliers(s)
+			if !kept {
 				continue
-			}
-			summary, outliers := transform.Summarise(s, w.Rule), make([]bool, len(s.Times))
-			for k, t := range s.Times {
-				outliers[k] = s.Valid(k) && summary.IsOutlier(t)
 			}
 			if err := out.Write(s, outliers); err != nil {
 				return err

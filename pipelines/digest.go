@@ -65,39 +65,25 @@ func (d *digested) addHistogram(h *table.Histogram) {
 	}
 }
 
-// prepare runs the cleaning steps on a series, and reports whether they keep it.
-func (w *work) prepare(s *table.Series) bool {
-	for _, step := range w.Steps {
-		if !step.Keeps(&s.Key) {
-			return false
-		}
-		step.Apply(s)
-	}
-	return true
-}
-
 func (w *work) digestBatch(batch []table.Series, summaries, histograms bool) *digested {
 	d := &digested{codec: newSummaryCodec()}
+	pass := transform.Pass{Steps: w.Steps, Rule: w.Rule, Summaries: summaries, Histograms: histograms}
 	for i := range batch {
 		s := &batch[i]
 		if d.key = schema.AppendKey(d.key[:0], &s.Key); i == 1 {
 			d.summaries.Expect(len(batch))
 			d.histograms.Expect(len(batch))
 		}
-		if histograms {
-			h, averaged := transform.Histogram(s)
-			// A gap is by its nature a mean, so nothing is lost with it.
-			if d.addHistogram(&h); averaged > 0 && s.Op != table.OpPLogP {
-				d.averaged = append(d.averaged, fmt.Sprintf("%s at %d bytes holds means or other figures over many repetitions", s.Label(), s.SizeBytes.N))
-			}
+		out := pass.Run(s)
+		d.addHistogram(&out.Histogram)
+		if out.HasSummary {
+			d.addSummary(&out.Summary)
 		}
-		if !summaries || !w.prepare(s) {
-			continue
+		if out.Averaged != "" {
+			d.averaged = append(d.averaged, out.Averaged)
 		}
-		if sum := transform.Summarise(s, w.Rule); sum.N+sum.NInvalid > 0 {
-			if d.addSummary(&sum); sum.NInvalid > 0 {
-				d.impossible = append(d.impossible, impossibleTimes(s)...)
-			}
+		if out.Impossible != "" {
+			d.impossible = append(d.impossible, out.Impossible)
 		}
 	}
 	return d

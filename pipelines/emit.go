@@ -33,7 +33,7 @@ func (j *Job) Emit(format emit.Format, o emit.Options, path string, stdout io.Wr
 	o.Fit, o.Warn = w.fitOptions(), func(text string) { j.Log.say(Warning, "%s", text) }
 	// Runs on the global clock are drawn as distributions, unless a model is asked for.
 	onlyHistograms := len(w.holding(store.Histograms)) == len(w.inputs)
-	o.Distribution = o.Distribution || onlyHistograms || format.Name == "gnuplot" && o.Model == "" && !slices.ContainsFunc(w.inputs, func(in *input) bool { return !in.onClock })
+	o.Distribution = o.Distribution || onlyHistograms || format.Draws && o.Model == "" && !slices.ContainsFunc(w.inputs, func(in *input) bool { return !in.onClock })
 	files, err := format.Files(source{w}, o)
 	if err != nil {
 		return err

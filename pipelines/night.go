@@ -144,9 +144,9 @@ func (p *night) process() (Outcome, error) {
 		e := p.Emit[i]
 		format := emit.Formats()[slices.IndexFunc(emit.Formats(), func(f emit.Format) bool { return f.Name == e.Output })]
 		j, from := on(store.Models), hashOf(e, p.prints(store.Models))
-		if e.Output == "prometheus" {
+		if format.Judges {
 			j, from = on(store.Summaries), hashOf(judged...)
-		} else if e.Output == "gnuplot" || e.Distribution {
+		} else if format.Draws || e.Distribution {
 			j, from = on(store.Summaries, store.Histograms, store.Models), hashOf(e, all)
 		}
 		j.Models = strings.Fields(e.Model)

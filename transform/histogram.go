@@ -50,14 +50,16 @@ type Sum struct {
 
 // Add takes in a histogram.
 func (s *Sum) Add(h *table.Histogram) {
-	key := h.Key
+	var across schema.Projection
 	if s.Nights {
-		key.Night, key.RunID, key.Attempt = "", "", table.Int{}
+		across |= schema.AcrossNights | schema.AcrossRuns | schema.AcrossAttempts
 	}
 	if s.Pairs {
-		if key.SrcRank, key.DstRank = (table.Int{}), (table.Int{}); key.SrcHost != key.DstHost {
-			key.SrcHost, key.DstHost = "", ""
-		}
+		across |= schema.AcrossPairs
+	}
+	key := across.Of(&h.Key)
+	if h.SrcHost == h.DstHost {
+		key.SrcHost, key.DstHost = h.SrcHost, h.DstHost
 	}
 	if s.sums == nil {
 		s.sums = map[table.Key]*table.Histogram{}

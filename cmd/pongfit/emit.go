@@ -37,7 +37,7 @@ func (a *app) emitFormatCommand(format emit.Format) *cobra.Command {
 		o.Model = strings.Join(job.Models, "")
 		return job.Emit(format, o, *out, a.stdout)
 	})
-	if format.Name == "prometheus" {
+	if format.Judges {
 		addCheckOptions(cmd.Flags(), job)
 	}
 	return cmd

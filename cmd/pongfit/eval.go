@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/flags"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
@@ -39,7 +40,7 @@ func (a *app) evalCommand() *cobra.Command {
 	}
 	var sizes []int64
 	var classes bool
-	sizesFlag(cmd.Flags(), &sizes, "message sizes")
+	flags.Sizes(cmd.Flags(), &sizes, "message sizes")
 	_ = cmd.MarkFlagRequired("sizes") // it was just added
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {

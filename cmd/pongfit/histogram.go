@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
@@ -52,14 +52,9 @@ func (a *app) histogramCommand() *cobra.Command {
 		}
 		return a.printHistograms(style, produce)
 	})
-	addPairFlag(cmd.Flags(), &job.Pair, "only this pair")
-	addSeriesFlags(cmd.Flags(), &job.Op, &job.Sizes)
+	options.Pair(cmd.Flags(), &job.Pair, "only this pair")
+	options.Series(cmd.Flags(), &job.Op, &job.Sizes)
 	return cmd
-}
-
-func addSeriesFlags(f *pflag.FlagSet, op *string, sizes *[]int64) {
-	f.StringVar(op, "op", "", "only this `OPERATION`, such as send, pingpong or bcast")
-	sizesFlag(f, sizes, "only these sizes")
 }
 
 type histograms = func(each func(*table.Histogram) error) error

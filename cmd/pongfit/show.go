@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pongfit/pongfit/internal/retest"
+	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
-	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
 	"github.com/pongfit/pongfit/table"
+	"github.com/pongfit/pongfit/transform"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -57,7 +57,7 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 		return a.printOverview(job)
 	})
 	addSelectionFlags(cmd, job, &classes)
-	addSeriesFlags(cmd.Flags(), &job.Op, &job.Sizes)
+	options.Series(cmd.Flags(), &job.Op, &job.Sizes)
 	return cmd
 }
 
@@ -92,65 +92,32 @@ func (a *app) printTopology(s *style, job *pipelines.Job) error {
 	return err
 }
 
-// spread is one size's times over all pairs of a kind.
-type spread struct {
-	key     table.Key
-	first   table.Summary
-	times   []float64
-	slowest string
-	most    float64
-}
-
 // printOverview prints a row per size: for one pair its summary, and for several their spread.
 func (a *app) printOverview(job *pipelines.Job) error {
-	var rows []*spread
-	byKey, several := map[table.Key]*spread{}, false
-	err := retest.Only(job.EachSummary)(func(s *table.Summary) error {
-		if s.Op == table.OpBisect || s.N == 0 {
-			return nil
-		}
-		key := table.Key{Op: s.Op, Metric: s.Metric, Variant: s.Variant, SizeBytes: s.SizeBytes, RunID: "between nodes"}
-		if s.Op == table.OpSend {
-			key.Concurrency, key.PPN = s.Concurrency, s.PPN
-		}
-		switch {
-		case s.DstHost == "" && s.NProcs.Known:
-			key = s.Key
-			key.Cluster, key.Night, key.RunID = "", "", ""
-		case s.SrcHost == "":
-			key.RunID = "unknown hosts"
-		case s.SrcHost == s.DstHost:
-			key.RunID = "within a node"
-		}
-		row := byKey[key]
-		if several = several || row != nil; row == nil {
-			row = &spread{key: key, first: *s}
-			byKey[key], rows = row, append(rows, row)
-		}
-		if row.times = append(row.times, s.Time); s.Time > row.most {
-			row.most, row.slowest = s.Time, s.Label()
-		}
+	var overview transform.Overview
+	err := job.EachSummary(func(s *table.Summary) error {
+		overview.Add(s)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if !several {
+	rows := overview.Rows()
+	if !slices.ContainsFunc(rows, func(row *transform.Spread) bool { return row.Count > 1 }) {
 		return a.printSummaries(&style{}, func(each func(*table.Summary) error) error {
 			for _, row := range rows {
-				if err := each(&row.first); err != nil {
+				if err := each(&row.First); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
-	slices.SortFunc(rows, func(x, y *spread) int { return schema.CompareKeys(&x.key, &y.key) })
+	slices.SortFunc(rows, func(x, y *transform.Spread) int { return schema.CompareKeys(&x.Key, &y.Key) })
 	t := aligned{headings: []string{"size", "pairs", "fastest", "median", "slowest", "slowest pair"}}
 	for _, row := range rows {
-		slices.Sort(row.times)
-		t.add(&row.key, sizeCell(&row.key), strconv.Itoa(len(row.times)),
-			units.Seconds(row.times[0]), units.Seconds(stats.Quantile(row.times, 0.5)), units.Seconds(row.most), row.slowest)
+		t.add(&row.Key, sizeCell(&row.Key), strconv.Itoa(row.Count),
+			units.Seconds(row.Fastest), units.Seconds(row.Median), units.Seconds(row.Slowest), row.SlowestPair)
 	}
 	t.print(a.stdout)
 	return nil
