@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -114,14 +113,12 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 
 			return err
 		},
 	}
-	// pflag spells a switch's optional value out, which no one needs.
-	cobra.AddTemplateFunc("plain", strings.NewReplacer("[=true|false]", "             ").Replace)
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages |", "FlagUsages | plain |"))
 	root.PersistentFlags().IntVarP(&a.workers, "jobs", "j", 0, "work on `N` cores (default all)")
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
 		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.reportCommand(), a.showCommand(), a.synthCommand(), a.initCommand(), a.runCommand(), a.doctorCommand(), a.versionCommand(), manualCommand(),
 	)
+	arrangeHelp(root)
 	return root
 }

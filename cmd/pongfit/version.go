@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/pipelines"
@@ -31,20 +30,6 @@ func (a *app) versionCommand() *cobra.Command {
 				mpi = "without cgo, so it cannot collect"
 			}
 			fmt.Fprintf(a.stdout, "%s for %s/%s; %s\nformat version %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, mpi, store.FormatVersion)
-		},
-	}
-}
-
-func manualCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "manual DIR", Short: "Write the manual pages into a folder", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := store.MakeFolder(args[0]); err != nil {
-				return err
-			}
-			root := cmd.Root()
-			root.DisableAutoGenTag = true
-			return doc.GenManTree(root, &doc.GenManHeader{Source: "pongfit " + pipelines.Version(), Manual: "pongfit"}, args[0])
 		},
 	}
 }
