@@ -143,12 +143,14 @@ func (s *pageShell) do(t *testing.T, step transcript.Step) testkit.Result {
 	return result
 }
 
-// anonymise replaces the folders, the host and the day of this test by those of the manual.
+// anonymise replaces the folders, the user, the host and the day of this test by those of the manual.
 func (s *pageShell) anonymise(t *testing.T, output string) string {
 	t.Helper()
 	const day = "2026-02-01"
 	replacements := []string{
 		s.home, "/home/you",
+		" --allow-run-as-root", "",
+		"aarch64-linux-gnu", "x86_64-linux-gnu",
 		filepath.Dir(self(t)), "/home/you/.local/bin",
 		s.started.Format(time.DateOnly), day,
 		time.Now().Format(time.DateOnly), day,
