@@ -1,48 +1,129 @@
 version: "2"
+run:
+  relative-path-mode: gomod
+formatters:
+  enable: [gofmt, goimports]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+  uniq-by-line: false
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, nolintlint, predeclared, revive, unconvert, unparam, wastedassign]
+  enable: [depguard, errorlint, gocritic, lll, nolintlint, predeclared, revive, unconvert, unparam, wastedassign]
+  settings:
+    lll:
+      line-length: 120
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard: {rules: "${base-path}/internal/lint/rules.go", failOn: all}
+    depguard:
+      # Imports run downward: cmd, pipelines, the stage folders and store, the leaves, table.
+      # A file's pattern starts with ${base-path}, so that it matches one folder, wherever the checkout lies.
+      rules:
+        parquet:
+          files: ["!${base-path}/internal/store/**"]
+          deny:
+            - {pkg: github.com/apache/arrow, desc: only internal/store imports Parquet libraries}
+            - {pkg: github.com/xitongsys, desc: only internal/store imports Parquet libraries}
+        cgo:
+          files: ["!${base-path}/internal/mpi/**"]
+          deny: [{pkg: C$, desc: only internal/mpi uses cgo}]
+        table:
+          files: ["${base-path}/table/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        below-pipelines:
+          files: ["${base-path}/{ingest,transform,models,emit,internal}/**", "!${base-path}/internal/bench/**", "!$test"]
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines, desc: imports run downward}
+            - {pkg: github.com/pongfit/pongfit/internal/store, desc: stages open no files}
+        # internal/options defines the stages' options for flags and recipes, so it stands above the stages.
+        # internal/hierarchy fits models to classes of pairs, so it stands above models.
+        leaves:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{bench,hierarchy,options}/**", "!$test"]
+          deny:
+            - &ingest {pkg: github.com/pongfit/pongfit/ingest, desc: only the layers above the stages may use it}
+            - &transform {pkg: github.com/pongfit/pongfit/transform, desc: only the layers above the stages may use it}
+            - &models {pkg: github.com/pongfit/pongfit/models, desc: of the stages only emit may use it}
+            - &emit {pkg: github.com/pongfit/pongfit/emit, desc: only the layers above the stages may use it}
+            - &options {pkg: github.com/pongfit/pongfit/internal/options, desc: it stands above the stages}
+        hierarchy:
+          files: ["${base-path}/internal/hierarchy/**", "!$test"]
+          deny: [*ingest, *transform, *emit, *options]
+        ingest:
+          files: ["${base-path}/ingest/**", "!$test"]
+          deny: [*transform, *models, *emit, *options]
+        transform:
+          files: ["${base-path}/transform/**", "!$test"]
+          deny: [*ingest, *models, *emit, *options]
+        models:
+          files: ["${base-path}/models/**", "!$test"]
+          deny: [*ingest, *transform, *emit, *options]
+        emit:
+          files: ["${base-path}/emit/**", "!$test"]
+          deny: [*ingest, *transform, *options]
+
+        # Within pipelines, from the top: nightly, measure, derive, series, input; then notice, datadir and recipe.
+        below-nightly:
+          files: ["${base-path}/pipelines/internal/**", "!${base-path}/pipelines/internal/nightly/**", "!$test"]
+          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/nightly, desc: imports run downward}]
+        below-measure:
+          files: ["${base-path}/pipelines/internal/{derive,series,input,notice,datadir,recipe}/**", "!$test"]
+          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/measure, desc: imports run downward}]
+        below-derive:
+          files: ["${base-path}/pipelines/internal/{series,input,notice,datadir,recipe}/**", "!$test"]
+          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/derive, desc: imports run downward}]
+        below-series:
+          files: ["${base-path}/pipelines/internal/{input,notice,datadir,recipe}/**", "!$test"]
+          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/series, desc: imports run downward}]
+        below-input:
+          files: ["${base-path}/pipelines/internal/{notice,datadir,recipe}/**", "!$test"]
+          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/input, desc: imports run downward}]
   exclusions:
     presets: [std-error-handling]
     rules:
       # Printing goes through buffered writers, whose errors stick and are checked at the end.
       - linters: [errcheck]
         text: fmt\.Fprint
-  settings:
-    depguard:
-      # Imports run downward: cmd, pipelines, the stage folders and store, the leaves, table.
-      rules:
-        parquet:
-          files: ["!**/internal/store/**"]
-          deny:
-            - {pkg: github.com/apache/arrow, desc: only internal/store imports Parquet libraries}
-            - {pkg: github.com/xitongsys, desc: only internal/store imports Parquet libraries}
-        table:
-          files: ["**/table/*.go", "!$test"]
-          list-mode: strict
-          allow: [$gostd]
-        below-pipelines:
-          files: ["**/ingest/**", "**/transform/**", "**/models/**", "**/emit/**", "**/internal/**", "!**/internal/bench/**", "!$test"]
-          deny:
-            - {pkg: github.com/pongfit/pongfit/pipelines, desc: imports run downward}
-            - {pkg: github.com/pongfit/pongfit/internal/store, desc: stages open no files}
-        ingest:
-          files: ["**/transform/**", "**/models/**", "**/emit/**", "**/internal/**", "!**/internal/bench/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/ingest, desc: no stage folder imports another}]
-        transform:
-          files: ["**/ingest/**", "**/models/**", "**/emit/**", "**/internal/**", "!**/internal/bench/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/transform, desc: no stage folder imports another}]
-        models:
-          files: ["**/ingest/**", "**/transform/**", "**/internal/**", "!**/internal/bench/**", "!**/internal/hierarchy/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/models, desc: of the stage folders only emit may use models}]
-        emit:
-          files: ["**/ingest/**", "**/transform/**", "**/models/**", "**/internal/**", "!**/internal/bench/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/emit, desc: no stage folder imports another}]
-        cgo:
-          files: ["!**/internal/mpi/**"]
-          deny: [{pkg: C$, desc: only internal/mpi uses cgo}]
-formatters:
-  enable: [gofmt, goimports]
-issues:
-  max-issues-per-linter: 0
-  max-same-issues: 0
+      # The exempt files have lines from before the rules of plain code. Take a file off when it is clean; add none.
+      # scripts/lint holds their changed lines to the rules, and needs this entry to be the last.
+      - linters: [gocritic, lll]
+        text: "^ruleguard: |characters long"
+        path: "^(\
+          cmd/pongfit/(bsp_test|check|check_test|collect|collect_teams|collect_test|console|distribution_test|doctor|\
+            emit_test|eval|faults_test|hierarchy_test|histogram|import_test|init|main|parquet_test|plogp_test|\
+            predict|predict_test|print|print_models|promises_test|run|run_test|show|show_histograms|synth|version)|\
+          emit/(bsp|c|choose|distribution|dot|factors|gnuplot|gnuplot_plogp|loggopsim|network|plogp|prediction|\
+            prometheus|simgrid)|\
+          emit/report/(curves|pairs|report)|\
+          ingest/(between|formats_test|grid|header|imb|ingest|ingest_test|nccl|netgauge|netpipe|osu|perftest|plain|\
+            plogp|reader|reprompi|skampi)|\
+          ingest/collect/(bsp|classes|clock|clock_test|collect|collect_test|collective|eager|farm|fft|fft_kernel|\
+            jacobi|layout|oneway|plogp|plogp_sizes|plogp_test|program|provenance|refine|relation|resume|retest|\
+            rounds|session|tally|team|together|watch|window)|\
+          ingest/synth/(fault|synth)|\
+          internal/bench/(bsp|fit|goal|import|main|night|oneway|pingpong|plogp|predict|tools)|\
+          internal/boost/(boost_test|read)|\
+          internal/lang/(actions|expr|lang_test|lex|parse|program)|\
+          internal/launch/(launch)|\
+          internal/mpi/(finalize|library|mpi|pairs|team|together|world)|\
+          internal/plogp/(plogp)|\
+          internal/schema/(order_test|pair)|\
+          internal/stats/(stats_test)|\
+          internal/store/(chunk_read|chunk_write|column|content|hybrid|manifest|models|open|run|samples_read|\
+            samples_write|store_test|write)|\
+          internal/testkit/(browser|launch|process|spy)|\
+          internal/topology/(infer|infer_test|slurm|slurm_test|tree)|\
+          internal/units/(units|units_test)|\
+          models/(bsp|bsp_test|classic|curve|formula|loggp|modes|piecewise|piecewise_test|plogp|plogp_test|pool|\
+            shape_test|split)|\
+          models/health/(blame|check|coverage|health_test|history|night|picture|survey|view)|\
+          models/predict/(algorithms|bsp|class|events|fabric|goal|goal_read|kernel|loggp|machine|match|predict|\
+            predict_test|program|sampled|sequence|trace|trials)|\
+          pipelines/(check|clean|collect|describe|digest|doctor|emit|example_test|fit|folders|histogram|import|init|\
+            input|job|launcher|log|measure|models|night|night_tables|open|parallel|predict|recipe|recipe_check|\
+            recipe_test|regroup|report|retention|run|series|series_test|slurm|stamps|topology)|\
+          table/(histogram|key)|\
+          transform/(histogram|histogram_test|transform_test)\
+          )[.]go$"
