@@ -93,3 +93,15 @@ func FuzzNormalize(f *testing.F) {
 		}
 	})
 }
+
+func TestAChoiceNamesOnlyWhatDiffers(t *testing.T) {
+	settings := Settings{}
+	for _, text := range []string{"mpi=it's 5,rail=1,site=a", "rail=1,site=a", "rail=2,site=a", "rail=2,site=a"} {
+		settings.Add(&table.Key{Cluster: "c", RunID: text, Labels: text})
+	}
+	want := `differ in mpi and rail, and a plot is made of one kind; choose with ` +
+		`--where 'mpi=it'\''s 5' --where rail=1, or --where mpi= --where rail=1, or --where mpi= --where rail=2`
+	if _, err := settings.Only("a plot"); err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -66,6 +66,12 @@ func Scope(k *table.Key) table.Key {
 	return (AcrossLaunches | AcrossPairs | AcrossLayouts | AcrossOps | AcrossMetrics | acrossAmounts).Of(k)
 }
 
+// Setting returns the scope of k over all nights: its cluster and its labels.
+func Setting(k *table.Key) table.Key {
+	scope := Scope(k)
+	return AcrossNights.Of(&scope)
+}
+
 // Subject returns the part of k that a fit works on: one pair, or one process count, in one run of a scope.
 // A subject's rows lie together in a table.
 func Subject(k *table.Key) table.Key { return (AcrossOps | AcrossMetrics | acrossAmounts).Of(k) }

@@ -75,6 +75,7 @@ func TestWhatEachProjectionKeeps(t *testing.T) {
 	}
 	for want, key := range map[string]table.Key{
 		"labels":                           (^Projection(0)).Of(&full),
+		"cluster labels":                   Setting(&full),
 		"cluster night labels":             Scope(&full),
 		"cluster op metric variant labels": Kind(&full),
 		"cluster night run_id source labels src_host dst_host src_rank dst_rank nprocs ppn attempt": Subject(&full),
