@@ -25,7 +25,7 @@ type modelKind struct{ name, op, metric, variant string }
 
 func newClassifier(k *table.Key) *classifier {
 	return &classifier{
-		Hierarchy: Hierarchy{Cluster: k.Cluster, Night: k.Night},
+		Hierarchy: Hierarchy{Cluster: k.Cluster, Night: k.Night, Labels: k.Labels},
 		hosts:     map[string]int32{},
 		kinds:     map[modelKind]*pairSample{},
 	}

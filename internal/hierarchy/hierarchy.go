@@ -4,6 +4,7 @@ package hierarchy
 import (
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
 )
@@ -11,6 +12,7 @@ import (
 // Hierarchy is one night's tree, and the models of its classes of pair.
 type Hierarchy struct {
 	Cluster, Night string
+	Labels         string         // as in table.Key: each set of labels has a hierarchy of its own
 	Tree           *topology.Tree // nil if too few pairs were measured to tell
 	Classes        []table.Model
 	Strangers      []string // measured hosts that a supplied tree does not name
@@ -23,7 +25,11 @@ func (h *Hierarchy) Rows() []table.Membership {
 	if h.Tree == nil {
 		return nil
 	}
-	return h.Tree.Rows(h.Cluster, h.Night, h.withNodes)
+	rows := h.Tree.Rows(h.Cluster, h.Night, h.withNodes)
+	for i := range rows {
+		rows[i].Labels = h.Labels
+	}
+	return rows
 }
 
 // Finder watches the models of pairs go by in table order, and finds the hierarchy of each night.
@@ -34,15 +40,16 @@ type Finder struct {
 	Found func(*Hierarchy) error
 
 	night *classifier
+	scope table.Key // of that night
 }
 
 // Add takes in a model. If it begins a new night, the night before is finished first.
 func (f *Finder) Add(m *table.Model) error {
-	if f.night == nil || f.night.Cluster != m.Cluster || f.night.Night != m.Night {
+	if f.night == nil || schema.Scope(&m.Key) != f.scope {
 		if err := f.Finish(); err != nil {
 			return err
 		}
-		f.night = newClassifier(&m.Key)
+		f.night, f.scope = newClassifier(&m.Key), schema.Scope(&m.Key)
 	}
 	f.night.add(m)
 	return nil

@@ -30,6 +30,7 @@ type Options struct {
 // Verdict is what Check finds of a night.
 type Verdict struct {
 	Cluster, Night string
+	Labels         string          // as in table.Key
 	Findings       []table.Finding // the widest first
 	Nodes, Pairs   int
 	Earlier        int      // nights that it was compared with
@@ -47,6 +48,7 @@ var ErrNoPairs = errors.New("no times between named pairs of hosts")
 // Check judges a night by its own classes of pair, and by the earlier nights, which come oldest first.
 // Nothing can be added to any of them afterwards.
 func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(n *Night) bool { return n.Labels != tonight.Labels })
 	for _, n := range append(slices.Clone(earlier), tonight) {
 		n.seal()
 	}
@@ -63,6 +65,7 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 		}
 	}
 	v, hosts := &Verdict{Cluster: tonight.Cluster, Night: tonight.Name, Runs: tonight.Runs, blamed: map[string][]int32{}}, tonight.hosts()
+	v.Labels = tonight.Labels
 	for _, s := range tonight.sweeps {
 		if s.rank() == 2 && v.main != nil {
 			continue
@@ -81,7 +84,7 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 	nights := append(slices.Clone(earlier), tonight)
 	for i := range v.Findings {
 		f := &v.Findings[i]
-		f.Cluster, f.Night, f.Since = v.Cluster, v.Night, cmp.Or(f.Since, v.Night)
+		f.Cluster, f.Night, f.Labels, f.Since = v.Cluster, v.Night, v.Labels, cmp.Or(f.Since, v.Night)
 		if at := slices.IndexFunc(nights, func(n *Night) bool { return n.Name == f.Since }); at > 0 {
 			f.Changed = changes(nights[at-1], nights[at])
 		}

@@ -1,8 +1,11 @@
 package health
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/table"
 )
@@ -10,38 +13,40 @@ import (
 // Columns names the columns of the summaries that a verdict needs.
 func Columns() []string {
 	return []string{
-		"cluster", "night", "run_id", "op", "metric", "variant", "src_host", "dst_host", "src_rank", "dst_rank",
-		"attempt", "size_bytes", "n", "time_s", "median_s", "p95_s", "p99_s",
+		"cluster", "night", "labels", "run_id", "op", "metric", "variant", "src_host", "dst_host",
+		"src_rank", "dst_rank", "attempt", "size_bytes", "n", "time_s", "median_s", "p95_s", "p99_s",
 	}
 }
 
-// Gatherer sorts summaries, which come in table order, into nights.
+// Gatherer sorts summaries, which come in table order, into nights: one for each cluster, date and set of labels.
 type Gatherer struct {
-	// Earlier is how many nights of each cluster are kept before its last.
+	// Earlier is how many nights of each cluster and set of labels are kept before its last.
 	Earlier int
 	// Wanted, if set, chooses the nights. It is asked once for each.
 	Wanted func(cluster, night string) bool
 
-	clusters [][]*Night
+	nights   map[setting][]*Night
 	current  *Night
 	isWanted bool
 	counted  retest.Filter
 }
 
+// setting is what nights must share to be compared.
+type setting struct{ cluster, labels string }
+
 // Add takes in a summary.
 func (g *Gatherer) Add(s *table.Summary) {
-	if g.current == nil || s.Night != g.current.Name || s.Cluster != g.current.Cluster {
-		g.begin(s.Cluster, s.Night)
+	if n := g.current; n == nil || s.Night != n.Name || s.Cluster != n.Cluster || s.Labels != n.Labels {
+		g.begin(&Night{Cluster: s.Cluster, Name: s.Night, Labels: s.Labels})
 	}
 	if g.isWanted {
 		_ = g.counted.Add(s) // adding to a night cannot fail
 	}
 }
 
-func (g *Gatherer) begin(cluster, name string) {
+func (g *Gatherer) begin(night *Night) {
 	_ = g.counted.Flush()
-	night := &Night{Cluster: cluster, Name: name}
-	g.current, g.isWanted = night, g.Wanted == nil || g.Wanted(cluster, name)
+	g.current, g.isWanted = night, g.Wanted == nil || g.Wanted(night.Cluster, night.Name)
 	g.counted.Each = func(s *table.Summary) error {
 		night.Add(s)
 		return nil
@@ -49,25 +54,30 @@ func (g *Gatherer) begin(cluster, name string) {
 	if !g.isWanted {
 		return
 	}
-	last := len(g.clusters) - 1
-	if last < 0 || g.clusters[last][0].Cluster != cluster {
-		g.clusters = append(g.clusters, []*Night{night})
-		return
+	if g.nights == nil {
+		g.nights = map[setting][]*Night{}
 	}
-	earlier := g.clusters[last]
-	earlier[len(earlier)-1].Shrink()
-	g.clusters[last] = append(slices.Clone(earlier[max(len(earlier)-g.Earlier, 0):]), night)
+	own := setting{night.Cluster, night.Labels}
+	earlier := g.nights[own]
+	if len(earlier) > 0 {
+		earlier[len(earlier)-1].Shrink()
+	}
+	g.nights[own] = append(slices.Clone(earlier[max(len(earlier)-g.Earlier, 0):]), night)
 }
 
-// Nights ends the adding. It returns each cluster's nights, oldest first, each with those of the runs that are its own.
+// Nights ends the adding. It returns the nights of each cluster and set of labels, oldest first.
+// Each night is given those of the runs that are its own.
 func (g *Gatherer) Nights(runs []table.Run) [][]*Night {
 	_ = g.counted.Flush()
-	for _, night := range slices.Concat(g.clusters...) {
+	all := slices.SortedFunc(maps.Values(g.nights), func(a, b []*Night) int {
+		return cmp.Or(cmp.Compare(a[0].Cluster, b[0].Cluster), cmp.Compare(a[0].Labels, b[0].Labels))
+	})
+	for _, night := range slices.Concat(all...) {
 		for _, run := range runs {
-			if run.Cluster == night.Cluster && run.Night == night.Name {
+			if run.Cluster == night.Cluster && run.Night == night.Name && labels.Contains(night.Labels, run.Labels) {
 				night.Runs = append(night.Runs, run)
 			}
 		}
 	}
-	return g.clusters
+	return all
 }

@@ -18,6 +18,7 @@ import (
 // Night is what was measured between the pairs of one cluster on one night.
 type Night struct {
 	Cluster, Name string
+	Labels        string // as in table.Key
 	Runs          []table.Run
 
 	sweeps   []*sweep
