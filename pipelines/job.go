@@ -1,21 +1,24 @@
 // Package pipelines runs pongfit's stages on files.
 //
-// A [Job] names inputs of any earlier stage: benchmark logs, run folders,
-// samples, summaries or models. Asked for a later product, it runs the stages
-// in between. [Collect] and [Synth] make run folders.
+// A [Job] names inputs of any earlier stage: benchmark logs, run folders, samples, summaries or models. Asked for a
+// later product, it runs the stages in between. [Collect] and [Synth] make run folders, and a [Recipe] is a cluster's
+// whole nightly work.
 package pipelines
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"os"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/version"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/models/health"
+	"github.com/pongfit/pongfit/pipelines/internal/derive"
+	"github.com/pongfit/pongfit/pipelines/internal/input"
+	"github.com/pongfit/pongfit/pipelines/internal/notice"
+	"github.com/pongfit/pongfit/pipelines/internal/verdicts"
 	"github.com/pongfit/pongfit/transform"
 )
 
@@ -26,13 +29,16 @@ type Job struct {
 	Pair   string   // only this pair: two hosts or host:rank, with a comma between
 	Op     string   // only this operation
 	Sizes  []int64  // only these sizes
+	// Where keeps only the rows with these labels or key columns, each given as KEY=VALUE.
+	// Of several values for one key, a row needs any.
+	Where []string
 
 	Ingest ingest.Options
 	Steps  []transform.Step // applied in order, before the Rule. Histograms are made without them.
 	Rule   transform.Rule
 	Models []string
 	Fit    models.Options
-	// Topology is Slurm's topology.conf or a topology table, in place of the hierarchy that the pairs show.
+	// Topology is a file that describes the switches, in place of the hierarchy that the pairs show.
 	Topology string
 
 	// History is a folder of earlier nights, of which check compares the last Nights (14).
@@ -46,10 +52,7 @@ type Job struct {
 	Workers int // all cores by default
 	Log     Log
 
-	spools        map[string]*os.File // what pipes gave
-	shard, shards int                 // only the pairs that fall to this one of so many
-	earlier       []string            // in place of History: a table of summaries for each night
-	output        os.FileInfo         // a folder that is no input, though it may lie in one
+	pipes *input.Pipes
 }
 
 // Level says how much a notice matters.
@@ -68,53 +71,83 @@ type Log struct {
 	Progress func(stage string, done, total int64)
 }
 
-func (l Log) say(level Level, format string, args ...any) {
+func (l Log) internal() notice.Log {
+	log := notice.Log{OnProgress: l.Progress}
 	if l.Notice != nil {
-		l.Notice(level, fmt.Sprintf(format, args...))
+		log.OnNotice = func(level notice.Level, text string) { l.Notice(Level(level), text) }
 	}
-}
-
-func (l Log) progress(stage string, done, total int64) {
-	if l.Progress != nil {
-		l.Progress(stage, done, total)
-	}
-}
-
-// tally gathers like notices, so that a fault in every pair makes a few lines and not thousands.
-type tally struct {
-	first []string
-	count int
-}
-
-func (t *tally) add(format string, args ...any) {
-	if t.count++; t.count <= 5 {
-		t.first = append(t.first, fmt.Sprintf(format, args...))
-	}
-}
-
-func (t *tally) report(log Log, level Level) {
-	for _, text := range t.first {
-		log.say(level, "%s", text)
-	}
-	if more := t.count - len(t.first); more > 0 {
-		log.say(level, "and %d more like these", more)
-	}
+	return log
 }
 
 // ErrLocked means that another process is writing the same run.
 var ErrLocked = store.ErrLocked
 
 // Version returns the version of this module in the running program.
-func Version() string {
-	const module = "github.com/pongfit/pongfit"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module && m.Version != "" && m.Version != "(devel)" {
-				return m.Version
-			}
-		}
+func Version() string { return version.String() }
+
+var errNoInput = errors.New("no input; name a run folder, a Parquet file or a benchmark's output")
+
+func (j *Job) inputOptions() input.Options {
+	if j.pipes == nil {
+		j.pipes = &input.Pipes{}
 	}
-	return "devel"
+	return input.Options{
+		Ingest: j.Ingest, Topology: j.Topology, KeepGoing: j.KeepGoing, Pipes: j.pipes, Log: j.Log.internal(),
+	}
 }
 
-func (j *Job) workers() int { return cmp.Or(max(j.Workers, 0), runtime.GOMAXPROCS(0)) }
+func (j *Job) deriveOptions() (derive.Options, error) {
+	where, err := labels.ParseWhere(j.Where...)
+	if err != nil {
+		return derive.Options{}, fmt.Errorf("--where: %w", err)
+	}
+	return derive.Options{
+		Selection: derive.Selection{Where: where, Pair: j.Pair, Op: j.Op, Sizes: j.Sizes},
+		Steps:     j.Steps, Rule: j.Rule, Models: j.Models, Fit: j.Fit, Workers: j.Workers, Log: j.Log.internal(),
+	}, nil
+}
+
+func (j *Job) judging() verdicts.Options {
+	return verdicts.Options{History: j.History, Ingest: j.Ingest, Nights: j.Nights, Health: j.Health}
+}
+
+// needs says what a verb asks of its inputs and outputs.
+type needs struct {
+	verb    string   // as a message names it
+	tables  []string // that its inputs may hold; none for any
+	outputs []string // those that are empty are not written
+}
+
+// open opens the job's inputs for a verb. Close the tables after use.
+func (j *Job) open(n needs) (*derive.Tables, error) {
+	if len(j.Inputs) == 0 {
+		return nil, errNoInput
+	}
+	o, err := j.deriveOptions()
+	if err != nil {
+		return nil, err
+	}
+	all, err := input.Open(j.Inputs, j.inputOptions())
+	if err != nil {
+		return nil, err
+	}
+	used := all
+	if n.tables != nil {
+		used, err = all.For(n.verb, n.tables...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := used.CheckOutputs(n.outputs...); err != nil {
+		return nil, err
+	}
+	return derive.New(used, o), nil
+}
+
+// quiet returns a copy of the job that gives no notices, and shares what the job's pipes have given.
+func (j *Job) quiet() *Job {
+	silent := *j
+	silent.pipes = j.inputOptions().Pipes
+	silent.Log.Notice = nil
+	return &silent
+}

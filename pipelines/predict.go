@@ -1,19 +1,14 @@
 package pipelines
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pongfit/pongfit/emit"
-	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models/predict"
+	"github.com/pongfit/pongfit/pipelines/internal/forecast"
+	"github.com/pongfit/pongfit/pipelines/internal/input"
+	"github.com/pongfit/pongfit/pipelines/internal/notice"
+	"github.com/pongfit/pongfit/pipelines/internal/parallel"
 )
 
 // Question is what Predict is asked.
@@ -43,111 +38,87 @@ var ErrNoProcs = predict.ErrNoProcs
 
 // Predict predicts a program on the machine that the job's inputs describe.
 func (j *Job) Predict(q Question) ([]Prediction, error) {
-	program, err := loadProgram(q.Program)
+	log := j.Log.internal()
+	study, err := j.planStudy(&q)
 	if err != nil {
 		return nil, err
 	}
-	study := predict.Study{
-		Program: program, Name: q.Program, Procs: q.Procs, ProblemSizes: q.ProblemSizes, Params: q.Params,
-		Timeline: q.Timeline != "",
-	}
-	against := &Job{Inputs: q.Against, Rule: j.Rule, Workers: j.Workers, Log: j.Log}
-	if len(q.Against) > 0 {
-		study.Measured, study.MeasuredName = against.EachSummary, q.Against[0]
-	}
-	if err := study.Plan(); err != nil {
+	if err := input.CheckOutputs(slices.Concat(j.Inputs, q.Against, []string{q.Program}), q.Plot, q.Timeline); err != nil {
 		return nil, err
 	}
-	guard := &work{Job: j}
-	for _, path := range slices.Concat(j.Inputs, q.Against, []string{q.Program}) {
-		if info, err := os.Stat(path); err == nil {
-			guard.inputs = append(guard.inputs, &input{info: info})
-		}
-	}
-	if err := guard.checkOutputs(q.Plot, q.Timeline); err != nil {
-		return nil, err
-	}
-	data, err := j.machineData(q.Mode != predict.BSP, q.LogGP != nil)
-	if err == nil && q.Against != nil && q.Mode != predict.BSP {
-		err = j.borrowKernels(&data, q.Against)
-	}
+	data, err := j.machine(&q)
 	if err != nil {
 		return nil, err
 	}
-	q.Model, q.Workers = strings.Join(j.Models, ","), j.workers()
+	q.Model, q.Workers = strings.Join(j.Models, ","), parallel.Workers(j.Workers)
 	predictor, err := predict.New(data, q.Options)
 	if err != nil {
 		return nil, err
 	}
-	results, err := study.Run(predictor, func(done, total int) { j.Log.progress("predicting", int64(done), int64(total)) })
+	results, err := study.Run(predictor, func(done, total int) { log.Progress("predicting", int64(done), int64(total)) })
 	if err != nil {
 		return nil, err
 	}
 	for _, warning := range predictor.Warnings() {
-		j.Log.say(Warning, "%s", warning)
+		log.Say(notice.Warning, "%s", warning)
 	}
 	var rows []Prediction
 	for _, result := range results {
 		rows = append(rows, Prediction(result))
 	}
-	return rows, j.writePictures(&q, rows)
+	if err := forecast.WritePlot(q.Plot, q.Program, results); err != nil {
+		return rows, err
+	}
+	return rows, forecast.WriteTimeline(q.Timeline, results, log)
 }
 
-// loadProgram reads a file, or where there is none of that name a reference program.
-func loadProgram(name string) (*predict.Program, error) {
-	source, isBuiltIn := predict.BuiltIn(name)
-	switch info, err := os.Stat(name); {
-	case isBuiltIn && (err != nil || info.IsDir()): // a run folder may well be called fft
-		return predict.Read(name, bytes.NewReader(source), nil)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("there is no file %s; name a description, or one of the reference programs: %s", name, strings.Join(predict.BuiltIns(), ", "))
-	}
-	file, err := os.Open(name)
+// against returns a job on the runs of the real program.
+func (j *Job) against(q *Question) *Job {
+	return &Job{Inputs: q.Against, Rule: j.Rule, Workers: j.Workers, Log: j.Log}
+}
+
+func (j *Job) planStudy(q *Question) (*predict.Study, error) {
+	program, err := forecast.ReadProgram(q.Program)
 	if err != nil {
-		return nil, store.ReadError(name, err)
+		return nil, err
 	}
-	defer file.Close()
-	return predict.Read(name, file, func(listed string) (string, io.ReadCloser, error) {
-		// SimGrid lists its files as seen from where it ran, and they may have been moved since.
-		dir, base := filepath.Dir(name), filepath.Base(listed)
-		for _, path := range []string{filepath.Join(dir, listed), listed, filepath.Join(dir, filepath.Base(filepath.Dir(listed)), base), filepath.Join(dir, base)} {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				f, err := os.Open(path)
-				return path, f, err
-			}
-		}
-		return "", nil, fmt.Errorf("this reads as the index of a SimGrid trace, and there is no file %s; put the ranks' files beside it", listed)
-	})
+	study := &predict.Study{
+		Program: program, Name: q.Program, Procs: q.Procs, ProblemSizes: q.ProblemSizes, Params: q.Params,
+		Timeline: q.Timeline != "",
+	}
+	if len(q.Against) > 0 {
+		study.Measured, study.MeasuredName = j.against(q).EachSummary, q.Against[0]
+	}
+	return study, study.Plan()
 }
 
-// borrowKernels gives data the kernels that it lacks and that were timed beside the program, in loops of their own.
-func (j *Job) borrowKernels(data *predict.Data, against []string) error {
-	beside, err := (&Job{Inputs: against, Rule: j.Rule, Workers: j.Workers}).machineData(true, true)
-	borrowed := data.BorrowKernels(&beside)
-	if borrowed {
-		j.Log.say(Info, "--from has no kernel of this program, so those that were timed alone in the launches of --against are used")
+// machine gathers what the inputs say of the machine, with any kernels that only the real program's launches timed.
+func (j *Job) machine(q *Question) (predict.Data, error) {
+	isSampled := q.Mode != predict.BSP
+	data, err := j.gather(forecast.Wanted{Network: q.LogGP == nil, Distributions: isSampled})
+	if err != nil || q.Against == nil || !isSampled {
+		return data, err
 	}
-	return err
+	beside, err := j.against(q).quiet().gather(forecast.Wanted{Distributions: true})
+	if err != nil {
+		return data, err
+	}
+	hasBorrowed := data.BorrowKernels(&beside)
+	if hasBorrowed {
+		j.Log.internal().Say(notice.Info, "--from has no kernel of this program, "+
+			"so those that were timed alone in the launches of --against are used")
+	}
+	return data, nil
 }
 
-func (j *Job) writePictures(q *Question, rows []Prediction) error {
-	var results []predict.Result
-	var measured []float64
-	for _, r := range rows {
-		results, measured = append(results, r.Result), append(measured, r.Measured)
+func (j *Job) gather(wanted forecast.Wanted) (predict.Data, error) {
+	if len(j.Inputs) == 0 {
+		return predict.Data{}, nil
 	}
-	if q.Plot != "" {
-		picture := strings.TrimSuffix(filepath.Base(q.Plot), filepath.Ext(q.Plot))
-		if err := store.WriteFile(q.Plot, emit.Scaling(filepath.Base(q.Program), picture, results, measured).Write); err != nil {
-			return err
-		}
+	tables, err := j.open(needs{})
+	if err != nil {
+		return predict.Data{}, err
 	}
-	if q.Timeline == "" {
-		return nil
-	}
-	spans := results[len(results)-1].Timeline
-	if len(spans) == predict.MaxSpans {
-		j.Log.say(Partial, "%s has only the first %d spans; use fewer ranks or iterations", q.Timeline, len(spans))
-	}
-	return store.WriteFile(q.Timeline, emit.Timeline(spans).Write)
+	defer tables.Close()
+	return forecast.Gather(tables, wanted)
 }

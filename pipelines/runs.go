@@ -1,46 +1,31 @@
 package pipelines
 
 import (
-	"cmp"
-	"slices"
-	"strings"
+	"context"
 
-	"github.com/pongfit/pongfit/internal/provenance"
-	"github.com/pongfit/pongfit/internal/store"
-	"github.com/pongfit/pongfit/table"
+	"github.com/pongfit/pongfit/ingest/collect"
+	"github.com/pongfit/pongfit/ingest/synth"
+	"github.com/pongfit/pongfit/pipelines/internal/runfolder"
 )
 
-// runs returns what the inputs say of the runs behind them.
-func (w *work) runs() (all []table.Run) {
-	for _, in := range w.inputs {
-		switch {
-		case in.manifest != nil:
-			all = append(all, runOf(in.manifest))
-		case in.result != nil:
-			all = append(all, table.Run{ID: w.runID(in), Cluster: w.Ingest.Cluster, Night: w.Ingest.Night})
-			all[len(all)-1].TransportWarnings = in.result.TransportWarnings
-			for _, warning := range in.result.Warnings {
-				all[len(all)-1].Warnings = append(all[len(all)-1].Warnings, strings.Replace(warning, in.path, in.id.Name, 1))
-			}
-		case in.table == store.Summaries:
-			all = append(all, in.origin.Runs...)
-		}
-	}
-	return all
+// Collect runs a collector on this rank of an MPI launch; see [collect.Run]. Rank 0 writes the run folder
+// as it goes. With resume set, a run that is there already gets what it lacks.
+func Collect(ctx context.Context, collector string, o collect.Options, dir string, resume bool, log Log) error {
+	return runfolder.Collect(ctx, collector, o, dir, resume, log.internal())
 }
 
-func runOf(m *store.Manifest) table.Run {
-	r := table.Run{ID: m.RunID, Cluster: m.Cluster, Night: m.Night, Warnings: m.Warnings}
-	if c := m.Coverage; c != nil {
-		r.Unit, r.Planned, r.Measured = c.Unit, c.Planned, c.Measured
+// Synth writes a run folder of an invented cluster's samples, with the truth behind them in its run.json.
+// Several nights go into dir/NIGHT/synth.
+func Synth(c *synth.Cluster, dir string, log Log) error {
+	return runfolder.Synth(c, dir, log.internal())
+}
+
+// Import reads the job's inputs, which are other programs' output, into a run
+// folder, and keeps the originals there. What the run has already is passed over.
+// If any input cannot be read, nothing is added, unless the job is to keep going.
+func (j *Job) Import(dir string) error {
+	if len(j.Inputs) == 0 {
+		return errNoInput
 	}
-	if m.Synthetic {
-		r.Warnings = append(slices.Clone(r.Warnings), "invented by pongfit synth, not measured")
-	}
-	r.Setup, r.TransportWarnings = provenance.Parse(m.Provenance).Setup(m.Version), m.TransportWarnings
-	if m.Status != store.Complete {
-		r.Stopped = cmp.Or(m.Reason, "it is still running, or was killed")
-		r.Hosts = m.Hosts()
-	}
-	return r
+	return runfolder.Import(j.Inputs, j.inputOptions(), dir)
 }

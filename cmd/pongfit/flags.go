@@ -30,6 +30,9 @@ func (a *app) withJob(cmd *cobra.Command, last stage, do func(*pipelines.Job) er
 		options.Fit(cmd.Flags(), &job.Models, &job.Fit)
 		options.Topology(cmd.Flags(), &job.Topology)
 	}
+	if cmd.Name() != "import" {
+		options.Where(cmd.Flags(), &job.Where)
+	}
 	addInputFlags := func(f *pflag.FlagSet) {
 		options.Import(f, &job.Ingest)
 		flags.Switch(f, &job.KeepGoing, "keep-going", "carry on past an input that cannot be read (exit 3)")

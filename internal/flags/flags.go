@@ -110,3 +110,9 @@ func CommandLine(f *pflag.FlagSet) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// AllKeys returns the keys that set any of a set's flags in a recipe.
+func AllKeys(f *pflag.FlagSet) (keys []string) {
+	f.VisitAll(func(flag *pflag.Flag) { keys = append(keys, Keys(flag)...) })
+	return keys
+}

@@ -189,3 +189,12 @@ func unescape(value string) string {
 	}
 	return plain
 }
+
+// Terms returns the labels of a text as Parse takes them, sorted.
+func Terms(text string) (terms []string) {
+	values := Map(text)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		terms = append(terms, name+"="+values[name])
+	}
+	return terms
+}

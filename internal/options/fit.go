@@ -42,7 +42,8 @@ func Fit(f *pflag.FlagSet, names *[]string, o *models.Options) {
 // Topology defines the file that gives the hierarchy.
 func Topology(f *pflag.FlagSet, path *string) {
 	flags.Text(f, path, "topology",
-		"take the hierarchy from `FILE`, Slurm's topology.conf or a topology table, instead of finding it")
+		"take the hierarchy from `FILE` instead of finding it: "+
+			"Slurm's topology.conf or topology.yaml, ibnetdiscover's output, or a topology table")
 }
 
 // FitFooter returns what a footer records of a fit: the options that are not at their defaults.

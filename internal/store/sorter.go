@@ -1,208 +1,165 @@
 package store
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
-	"container/heap"
-	"encoding/binary"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"slices"
+
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/table"
 )
 
-// Sorter orders records by key in bounded memory, spilling sorted stretches to
-// one unnamed file under TMPDIR. Equal keys keep the order they were added in.
-type Sorter struct {
-	budget int
-	count  int64
-	Records
-	spill *os.File
-	ends  []int64 // of the stretches in spill
+// sortBudget is the memory of one sorter, in bytes.
+const sortBudget = 32 << 20
+
+// Sorter puts rows in table order, in bounded memory. Close it after use.
+type Sorter[T any] struct {
+	records    *recordSorter
+	newCodec   func() codec[T]
+	codec      codec[T]
+	key, value []byte
 }
 
-type record struct{ at, keyLen, valueLen int }
+// NewSummarySorter returns an empty sorter of summaries.
+func NewSummarySorter() *Sorter[table.Summary] { return newSorter(sortBudget, newSummaryCodec) }
 
-// NewSorter returns a Sorter that holds about budget bytes in memory. Close it after use.
-func NewSorter(budget int) *Sorter { return &Sorter{budget: budget} }
+// NewHistogramSorter returns an empty sorter of histograms.
+func NewHistogramSorter() *Sorter[table.Histogram] { return newSorter(sortBudget/2, newHistogramCodec) }
+
+func newSorter[T any](budget int, newCodec func() codec[T]) *Sorter[T] {
+	return &Sorter[T]{records: newRecordSorter(budget), newCodec: newCodec, codec: newCodec()}
+}
+
+// Close releases the scratch file. The sorter may be nil.
+func (s *Sorter[T]) Close() {
+	if s != nil {
+		s.records.Close()
+	}
+}
+
+// Len returns the number of rows.
+func (s *Sorter[T]) Len() int64 { return s.records.Len() }
+
+// Add copies a row in.
+func (s *Sorter[T]) Add(row *T) error {
+	s.key = schema.AppendKey(s.key[:0], s.codec.key(row))
+	s.value = s.codec.pack(s.value[:0], row)
+	return s.records.Add(s.key, s.value)
+}
+
+// Packed is rows that wait for a sorter, so that they can be packed on other cores.
+type Packed[T any] struct {
+	records    recordList
+	codec      codec[T]
+	expected   int
+	key, value []byte
+}
+
+// NewPacked returns room for about so many rows. Unlike the other methods, it may be called on several cores at once.
+func (s *Sorter[T]) NewPacked(expected int) *Packed[T] {
+	return &Packed[T]{codec: s.newCodec(), expected: expected}
+}
+
+// Add copies a row in.
+func (p *Packed[T]) Add(row *T) {
+	p.key = schema.AppendKey(p.key[:0], p.codec.key(row))
+	p.value = p.codec.pack(p.value[:0], row)
+	p.records.Add(p.key, p.value)
+	if len(p.records.records) == 1 {
+		p.records.Expect(p.expected - 1)
+	}
+}
+
+// AddPacked copies rows in.
+func (s *Sorter[T]) AddPacked(rows *Packed[T]) error { return s.records.AddAll(&rows.records) }
+
+// Each calls each with every row in order, and says whether its key is that of the row before. Rows with one key keep
+// the order they were added in. A row lasts until each returns. Each may be called again.
+func (s *Sorter[T]) Each(each func(row *T, isRepeat bool) error) error {
+	codec := s.newCodec()
+	var previous []byte
+	return s.records.Each(func(key, value []byte) error {
+		row := codec.unpack(value)
+		isRepeat := bytes.Equal(key, previous)
+		if !isRepeat {
+			schema.DecodeKey(key, codec.key(row))
+			previous = append(previous[:0], key...)
+		}
+		return each(row, isRepeat)
+	})
+}
+
+// Regrouper puts the scattered pieces of series together. Close it after use.
+type Regrouper struct {
+	sorter *Sorter[table.Series]
+	// Pieces are first gathered by key in memory, since a piece may be a single sample, far smaller than its key.
+	gathered map[string]*[]byte
+	size     int
+	key      []byte
+}
+
+// NewRegrouper returns an empty Regrouper.
+func NewRegrouper() *Regrouper {
+	return &Regrouper{sorter: newSorter(sortBudget, newSeriesCodec), gathered: map[string]*[]byte{}}
+}
 
 // Close releases the scratch file.
-func (s *Sorter) Close() {
-	if s.spill != nil {
-		_ = s.spill.Close()
+func (r *Regrouper) Close() { r.sorter.Close() }
+
+// Add copies a piece in.
+func (r *Regrouper) Add(piece *table.Series) error {
+	const mapEntryBytes = 100
+	r.key = schema.AppendKey(r.key[:0], &piece.Key)
+	samples := r.gathered[string(r.key)]
+	if samples == nil {
+		samples = new([]byte)
+		r.gathered[string(r.key)] = samples
+		r.size += len(r.key) + mapEntryBytes
 	}
-}
-
-// Len returns the number of records.
-func (s *Sorter) Len() int64 { return s.count }
-
-// Records are keys and values that wait for a Sorter.
-type Records struct {
-	arena   []byte
-	records []record
-}
-
-// Add copies a record in.
-func (r *Records) Add(key, value []byte) {
-	r.records = append(r.records, record{len(r.arena), len(key), len(value)})
-	r.arena = append(append(r.arena, key...), value...)
-}
-
-// Expect makes room for n records like those so far.
-func (r *Records) Expect(n int) {
-	if have := len(r.records); have > 0 {
-		r.arena, r.records = slices.Grow(r.arena, len(r.arena)/have*n*9/8), slices.Grow(r.records, n)
-	}
-}
-
-// Reset drops the records.
-func (r *Records) Reset() { r.arena, r.records = r.arena[:0], r.records[:0] }
-
-// AddAll copies records in.
-func (s *Sorter) AddAll(more *Records) (err error) {
-	for i := 0; err == nil && i < len(more.records); i++ {
-		r := more.records[i]
-		err = s.Add(more.arena[r.at:][:r.keyLen], more.arena[r.at+r.keyLen:][:r.valueLen])
-	}
-	return err
-}
-
-// Add copies a record in.
-func (s *Sorter) Add(key, value []byte) error {
-	size := len(key) + len(value)
-	if len(s.arena)+size > s.budget && len(s.records) > 0 {
-		if err := s.flush(); err != nil {
-			return scratchError(err)
-		}
-	}
-	if len(s.arena)+size > cap(s.arena) && len(s.arena) > 1<<20 {
-		s.arena = slices.Grow(s.arena, s.budget-len(s.arena)) // in one step, leaving no garbage of like size
-	}
-	s.count++
-	s.Records.Add(key, value)
-	return nil
-}
-
-func scratchError(err error) error {
-	return fmt.Errorf("scratch space in %s: %w; set TMPDIR to a folder with room", os.TempDir(), cause(err))
-}
-
-func (s *Sorter) key(r record) []byte { return s.arena[r.at : r.at+r.keyLen] }
-
-func (s *Sorter) eachInMemory(each func(key, value []byte) error) error {
-	slices.SortFunc(s.records, func(a, b record) int {
-		return cmp.Or(bytes.Compare(s.key(a), s.key(b)), a.at-b.at)
-	})
-	for _, r := range s.records {
-		if err := each(s.key(r), s.arena[r.at+r.keyLen:][:r.valueLen]); err != nil {
-			return err
-		}
+	r.size -= cap(*samples)
+	*samples = r.sorter.codec.pack(*samples, piece)
+	r.size += cap(*samples)
+	if r.size > sortBudget {
+		return r.spill()
 	}
 	return nil
 }
 
-func (s *Sorter) flush() (err error) {
-	if s.spill == nil {
-		if s.spill, err = scratchFile(); err != nil {
+func (r *Regrouper) spill() error {
+	for key, samples := range r.gathered {
+		if err := r.sorter.records.Add([]byte(key), *samples); err != nil {
 			return err
 		}
 	}
-	w := bufio.NewWriterSize(s.spill, 1<<20)
-	var head, previous []byte
-	err = s.eachInMemory(func(key, value []byte) error {
-		shared := 0
-		for shared < min(len(key), len(previous)) && key[shared] == previous[shared] {
-			shared++
-		}
-		head, previous = head[:0], key
-		for _, n := range [...]int{shared, len(key), len(value)} {
-			head = binary.AppendUvarint(head, uint64(n))
-		}
-		head = append(head, key[shared:]...)
-		_, _ = w.Write(head) // the writer's errors stick
-		_, err := w.Write(value)
-		return err
-	})
-	if err := errors.Join(err, w.Flush()); err != nil {
+	clear(r.gathered)
+	r.size = 0
+	return nil
+}
+
+// Each hands on the whole series in table order, in batches that are each's to keep.
+func (r *Regrouper) Each(each func([]table.Series) error) error {
+	const batchSamples, batchSeries = 1 << 15, 1 << 10
+	if err := r.spill(); err != nil {
 		return err
 	}
-	end, err := s.spill.Seek(0, io.SeekCurrent)
-	s.ends, s.arena, s.records = append(s.ends, end), s.arena[:0], s.records[:0]
-	return err
-}
-
-// Each calls each with every record in order; the slices last until it returns. It may be called again.
-func (s *Sorter) Each(each func(key, value []byte) error) error {
-	if s.spill == nil {
-		return s.eachInMemory(each)
-	}
-	if len(s.records) > 0 {
-		if err := s.flush(); err != nil {
-			return scratchError(err)
+	var batch []table.Series
+	samples := 0
+	err := r.sorter.Each(func(piece *table.Series, isRepeat bool) error {
+		if isRepeat {
+			batch[len(batch)-1].Append(piece)
+			samples += len(piece.Times)
+			return nil
 		}
-		s.arena, s.records = nil, nil
-	}
-	var open stretches
-	var start int64
-	for i, end := range s.ends {
-		st := &stretch{order: i, in: bufio.NewReaderSize(io.NewSectionReader(s.spill, start, end-start), 1<<16)}
-		if err := st.next(); err != nil {
-			return scratchError(err)
+		if samples >= batchSamples || len(batch) >= batchSeries {
+			if err := each(batch); err != nil {
+				return err
+			}
+			batch, samples = nil, 0
 		}
-		open, start = append(open, st), end
+		batch = append(batch, *piece)
+		samples += len(piece.Times)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	for heap.Init(&open); len(open) > 0; {
-		if err := each(open[0].key, open[0].value); err != nil {
-			return err
-		}
-		switch err := open[0].next(); {
-		case errors.Is(err, io.EOF):
-			heap.Pop(&open)
-		case err != nil:
-			return scratchError(err)
-		default:
-			heap.Fix(&open, 0)
-		}
-	}
-	return nil
-}
-
-// stretch reads one sorted part of the scratch file. There a key omits the start that it shares with the one before.
-type stretch struct {
-	order           int
-	in              *bufio.Reader
-	buf, key, value []byte
-}
-
-func (s *stretch) next() (err error) {
-	var shared, keyLen, valueLen uint64
-	for _, n := range [...]*uint64{&shared, &keyLen, &valueLen} {
-		if *n, err = binary.ReadUvarint(s.in); err != nil {
-			return err
-		}
-	}
-	s.buf = slices.Grow(s.buf[:shared], int(keyLen+valueLen))[:keyLen+valueLen]
-	s.key, s.value = s.buf[:keyLen], s.buf[keyLen:]
-	_, err = io.ReadFull(s.in, s.buf[shared:])
-	return err
-}
-
-// stretches is a heap by each stretch's current key.
-type stretches []*stretch
-
-func (h *stretches) Len() int      { return len(*h) }
-func (h *stretches) Swap(i, j int) { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *stretches) Push(x any)    { *h = append(*h, x.(*stretch)) }
-
-func (h *stretches) Less(i, j int) bool {
-	a, b := (*h)[i], (*h)[j]
-	return cmp.Or(bytes.Compare(a.key, b.key), a.order-b.order) < 0
-}
-
-func (h *stretches) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+	return each(batch)
 }

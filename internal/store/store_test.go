@@ -76,7 +76,7 @@ func TestSamplesComeBackWhole(t *testing.T) {
 
 func TestSorterSpillsAndKeepsTiesInOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	s := NewSorter(1000)
+	s := newRecordSorter(1000)
 	defer s.Close()
 	var want []string
 	for i := range 5000 {

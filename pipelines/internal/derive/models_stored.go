@@ -1,0 +1,62 @@
+package derive
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/pipelines/internal/input"
+	"github.com/pongfit/pongfit/table"
+)
+
+// Stored returns the finished models among the inputs in table order, with any named ones that follow from them.
+func (m Models) Stored() (all []table.Model, err error) {
+	for _, in := range m.tables.inputs.All() {
+		found, err := in.ReadModels()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	// Classes are made again from the pairs, so that they and the tree agree with these options.
+	if slices.ContainsFunc(all, func(model table.Model) bool { return model.SrcHost != "" }) {
+		all = slices.DeleteFunc(all, func(model table.Model) bool { return model.Class != "" })
+	}
+	storedNames := namesOf(all)
+	for _, name := range m.names {
+		if slices.Contains(storedNames, name) {
+			continue
+		}
+		derived := deriveAll(name, all)
+		if derived == nil && storedNames != nil && !m.tables.hasMeasurementsToFit() {
+			holder := m.tables.inputs.Holding(store.Models, input.ImportedModels).Name()
+			return nil, fmt.Errorf("%s has no %s model, only %s; make one with fit --model %s",
+				holder, name, strings.Join(storedNames, " and "), name)
+		}
+		all = append(all, derived...)
+	}
+	slices.SortStableFunc(all, func(a, b table.Model) int { return compareSubjects(&a, &b) })
+	return all, nil
+}
+
+// namesOf lists the names of some models, each once, in the order in which they come.
+func namesOf(all []table.Model) (names []string) {
+	for i := range all {
+		if !slices.Contains(names, all[i].Name) {
+			names = append(names, all[i].Name)
+		}
+	}
+	return names
+}
+
+// deriveAll returns the models of a name that follow from some others.
+func deriveAll(name string, from []table.Model) (derived []table.Model) {
+	for i := range from {
+		if model, follows := models.Derive(name, &from[i]); follows {
+			derived = append(derived, model)
+		}
+	}
+	return derived
+}

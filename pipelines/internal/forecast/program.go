@@ -1,0 +1,52 @@
+package forecast
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/models/predict"
+)
+
+// ReadProgram reads a file, or where there is none of that name, a reference program.
+func ReadProgram(name string) (*predict.Program, error) {
+	source, isBuiltIn := predict.BuiltIn(name)
+	info, err := os.Stat(name)
+	if isBuiltIn && (err != nil || info.IsDir()) { // a run folder may well be called fft
+		return predict.Read(name, bytes.NewReader(source), nil)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file %s; name a description, or one of the reference programs: %s",
+			name, strings.Join(predict.BuiltIns(), ", "))
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, store.ReadError(name, err)
+	}
+	defer file.Close()
+	return predict.Read(name, file, func(listed string) (string, io.ReadCloser, error) {
+		return openListed(filepath.Dir(name), listed)
+	})
+}
+
+// openListed opens a rank's file of a SimGrid trace whose index lies in dir. SimGrid lists its files as seen from where
+// it ran, and they may have been moved since.
+func openListed(dir, listed string) (string, io.ReadCloser, error) {
+	base, parent := filepath.Base(listed), filepath.Base(filepath.Dir(listed))
+	places := []string{filepath.Join(dir, listed), listed, filepath.Join(dir, parent, base), filepath.Join(dir, base)}
+	for _, path := range places {
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() {
+			file, err := os.Open(path)
+			return path, file, err
+		}
+	}
+	return "", nil, fmt.Errorf("this reads as the index of a SimGrid trace, and there is no file %s; "+
+		"put the ranks' files beside it", listed)
+}

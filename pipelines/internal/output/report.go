@@ -1,0 +1,85 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pongfit/pongfit/emit/report"
+	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/models/health"
+	"github.com/pongfit/pongfit/pipelines/internal/derive"
+	"github.com/pongfit/pongfit/pipelines/internal/verdicts"
+	"github.com/pongfit/pongfit/table"
+)
+
+// Report writes the page of the last night among the tables.
+func Report(tables *derive.Tables, judging verdicts.Options, path string) error {
+	if err := tables.Inputs().CheckOutputs(path); err != nil {
+		return err
+	}
+	tables.ExpectMeans()
+	if !tables.Inputs().Has(store.Histograms) {
+		tables.ExpectBoth()
+	}
+	page, err := judgedPage(tables, judging)
+	if err != nil {
+		return err
+	}
+	var readers errgroup.Group
+	readers.Go(func() error { return addHistograms(page, tables) })
+	readers.Go(func() error { return addModels(page, tables) })
+	if err := readers.Wait(); err != nil {
+		return err
+	}
+	return store.WriteFile(path, page.Write)
+}
+
+func judgedPage(tables *derive.Tables, judging verdicts.Options) (*report.Page, error) {
+	all, err := verdicts.Judge(tables, judging)
+	page := &report.Page{Origin: OriginLines(tables), Runs: tables.Runs()}
+	switch {
+	case errors.Is(err, health.ErrNoPairs): // a night may have only BSP's parameters, say
+		page.Unjudged = errors.Unwrap(err).Error()
+	case err != nil:
+		return nil, err
+	case len(all) > 1:
+		return nil, fmt.Errorf("the inputs hold the clusters %q and %q, and a report is of one; name its runs alone",
+			all[0].Cluster, all[1].Cluster)
+	default:
+		page.Judge(all[0])
+	}
+	return page, nil
+}
+
+func addHistograms(page *report.Page, tables *derive.Tables) error {
+	if !tables.Inputs().Has(store.Samples, store.Histograms) {
+		return nil
+	}
+	err := tables.EachHistogram(func(h *table.Histogram) error {
+		page.AddHistogram(h)
+		return nil
+	})
+	if errors.Is(err, derive.ErrNoDistribution) {
+		return nil
+	}
+	return err
+}
+
+func addModels(page *report.Page, tables *derive.Tables) error {
+	stored, o := tables.Inputs().Holding(store.Models).All(), tables.Options()
+	if len(stored) == 1 && stored[0].IsSorted && o.Models == nil && len(o.Where) == 0 {
+		// The table has its classes already, and finding them again would take most of the time.
+		all, err := stored[0].ReadModels()
+		for i := range all {
+			page.AddModel(&all[i])
+		}
+		return err
+	}
+	_, err := tables.Models().Each(func(m *table.Model) error {
+		page.AddModel(m)
+		return nil
+	})
+	return err
+}
