@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/hierarchy"
-	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/text"
@@ -86,7 +85,8 @@ func (m Models) Each(each func(*table.Model) error) (hierarchies []*hierarchy.Hi
 	return hierarchies, err
 }
 
-// EachChecked is Each, and also says which fits failed. It fails if all did, or if there are none.
+// EachChecked is Each, and also says which fits failed. It fails if all did, or if there are none, and returns the
+// hierarchies even then.
 func (m Models) EachChecked(each func(*table.Model) error) ([]*hierarchy.Hierarchy, error) {
 	var failures, doubts notice.Tally
 	fitted := 0
@@ -105,9 +105,9 @@ func (m Models) EachChecked(each func(*table.Model) error) ([]*hierarchy.Hierarc
 	case err != nil:
 		return nil, err
 	case fitted == 0 && failures.Count() > 0:
-		return nil, errors.New(failures.First())
+		return hierarchies, errors.New(failures.First())
 	case fitted == 0:
-		return nil, NothingToFitIn(m.tables.inputs.Name(), m.names...)
+		return hierarchies, NothingToFitIn(m.tables.inputs.Name(), m.names...)
 	}
 	doubts.Report(m.tables.options.Log, notice.Warning)
 	failures.Report(m.tables.options.Log, notice.Partial)
@@ -116,7 +116,7 @@ func (m Models) EachChecked(each func(*table.Model) error) ([]*hierarchy.Hierarc
 
 // describe names a model's pair, and what was timed unless the model's name says that.
 func describe(m *table.Model) string {
-	if m.Op == table.OpPingPong || ops.Of(m.Op).OwnModel {
+	if m.Op == table.OpPingPong || m.Op == table.OpPLogP || m.Op == table.OpSuperstep {
 		return m.Label()
 	}
 	words := fmt.Sprintf("%s, %s %s %s", m.Label(), m.Op, m.Metric, strings.TrimPrefix(m.Variant, m.Op))

@@ -64,6 +64,11 @@ func (r *Recipe) setFlag(flag *pflag.Flag, at place, value any) error {
 	if err := r.checkType(flag, at, value, accepted[flag.Value.Type()].types); err != nil {
 		return err
 	}
+	isZero := value == "" || value == false || value == int64(0) || value == 0.0
+	if isZero && (value == "" || flag.Value.Type() != flags.TypeNumbers) { // a size may well be 0
+		return nil
+	}
+	r.given[at.id()] = true
 	switch value := value.(type) {
 	case []any:
 		return r.setArray(flag, at, value)
@@ -73,10 +78,6 @@ func (r *Recipe) setFlag(flag *pflag.Flag, at place, value any) error {
 		if flag.Value.Type() == flags.TypeCount && value >= mostCount {
 			return r.fault(at, "%s is %d, which is out of range", at, value)
 		}
-	}
-	isZero := value == "" || value == false || value == int64(0) || value == 0.0
-	if isZero && flag.Value.Type() != flags.TypeNumbers && flag.Name != "size" {
-		return nil
 	}
 	return r.setText(flag, at, fmt.Sprint(value))
 }
@@ -92,7 +93,6 @@ func (r *Recipe) setText(flag *pflag.Flag, at place, text string) error {
 	if err := flag.Value.Set(text); err != nil {
 		return r.fault(at, "%s: %w", at, err)
 	}
-	r.given[at.id()] = true
 	return nil
 }
 
