@@ -44,12 +44,17 @@ func (c *cellReader) split(line string) []string {
 	c.line.Reset(line)
 	cells, _ := c.csv.Read() // with lazy quotes any line is a record, and an empty one has no cells
 	for i, cell := range cells {
-		cells[i] = strings.Trim(cell, " \t'\"")
+		cells[i] = strings.TrimFunc(cell, isPadding)
 	}
 	if c.delimiter == spaces {
 		return joinUnits(cells)
 	}
 	return cells
+}
+
+// isPadding reports whether c is a space, a quote, or a mark that Markdown sets around a word.
+func isPadding(c rune) bool {
+	return c == ' ' || c == '\t' || c == '\r' || c == '\'' || c == '"' || c == '`' || c == '*'
 }
 
 // joinUnits gives back each unit that a space set apart from its number, or from its column's name.
@@ -110,7 +115,8 @@ func otherMark(mark byte) byte { return '.' + ',' - mark }
 func isGrouped(digits string, mark byte) bool {
 	groups := strings.Split(digits, string(rune(mark)))
 	for i, g := range groups {
-		if strings.Trim(g, "0123456789") != "" || len(g) > 3 || i > 0 && len(g) < 3 || i == 0 && (g == "" || g[0] == '0') {
+		isFull := len(g) == 3 || i == 0 && (len(g) == 1 || len(g) == 2)
+		if !isFull || strings.Trim(g, "0123456789") != "" || i == 0 && g[0] == '0' {
 			return false
 		}
 	}

@@ -46,6 +46,9 @@ var resavings = map[string]func(string) string{
 	"tabs":     func(s string) string { return strings.ReplaceAll(s, "  ", "\t") },
 	"unended":  func(s string) string { return strings.TrimRight(s, "\n") },
 	"in a job": func(s string) string { return "srun: job 81 queued\n" + s + "real 0m3.2s\n" },
+	"fenced":   func(s string) string { return "## Results\n\n```text\n" + s + "```\n\n2 nodes were used.\n" },
+	"quoted":   func(s string) string { return "> " + strings.ReplaceAll(s, "\n", "\n> ") },
+	"typeset":  func(s string) string { return strings.ReplaceAll(s, "  ", "\u00a0 ") },
 	"UTF-16": func(s string) string {
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
 		return wide
@@ -113,7 +116,16 @@ func fuzzSamples(f *testing.F, format string) {
 			seeds = append(seeds, s.content)
 		}
 	}
-	fuzzFormat(f, Options{Format: format, HostPattern: regexp.MustCompile(`nodes (\S+) (\S+)`)}, seeds...)
+	for _, c := range expected {
+		content := testkit.Read(f, "testdata", c.file)
+		if _, result, _ := readAll(content, c.options); result.Format == format || format == "" {
+			seeds = append(seeds, content)
+		}
+	}
+	fuzzFormat(f, Options{
+		Format:      format,
+		HostPattern: regexp.MustCompile(`nodes (\S+) (\S+)`), LabelPattern: regexp.MustCompile(`rail (?P<rail>\S+)`),
+	}, seeds...)
 }
 
 func FuzzAnyLog(f *testing.F)   { fuzzSamples(f, "") }
@@ -125,4 +137,5 @@ func FuzzReproMPI(f *testing.F) { fuzzSamples(f, "reprompi") }
 func FuzzNetgauge(f *testing.F) { fuzzSamples(f, "netgauge") }
 func FuzzPerftest(f *testing.F) { fuzzSamples(f, "perftest") }
 func FuzzNCCL(f *testing.F)     { fuzzSamples(f, "nccl") }
+func FuzzOLCF(f *testing.F)     { fuzzSamples(f, "olcf-pingpong") }
 func FuzzEvents(f *testing.F)   { fuzzSamples(f, "platform-calibration") }

@@ -21,15 +21,16 @@ type Options struct {
 	Cluster, Night string
 
 	Hosts       []string       // the two hosts of every table
-	HostPattern *regexp.Regexp // two groups, tried on the lines before each table and on the file's name
+	HostPattern *regexp.Regexp // two groups, tried on the lines between tables and on the file's name
 
 	Labels       string         // for every row, as table.Key holds them
 	LabelPattern *regexp.Regexp // its named groups give labels, from the file's path and the lines before each table
 	Size         table.Int      // of a message, for tables that do not give it
 
 	// For plain tables.
-	Columns            []string // each column's role: size, time, src, dst or -
+	Columns            []string // each column's role: size, time, rate, src, dst, label_NAME, a key column or -
 	SizeUnit, TimeUnit string
+	RateUnit           string
 	RoundTrip          bool   // times are whole round trips
 	Decimal            string // the decimal mark: "." or ","
 }
@@ -59,6 +60,8 @@ type format struct {
 	scan func(r *reader, line string)
 	// bare says that it has no title, so that its first row is what starts it.
 	bare bool
+	// untitled says that a table's header starts it where the title is missing. Inside its own output, read sees those.
+	untitled bool
 }
 
 // plainFormat is what a file is taken for when no other format shows in it.
@@ -77,23 +80,32 @@ func Formats() []string {
 func (o *Options) Check() error {
 	_, knownSize := units.BytesIn(cmp.Or(o.SizeUnit, "B"))
 	_, knownTime := units.PerSecond(cmp.Or(o.TimeUnit, "s"))
+	_, knownRate := units.BytesPerSecond(cmp.Or(o.RateUnit, "B/s"))
 	switch {
 	case o.Format != "" && !slices.Contains(Formats(), o.Format):
 		return fmt.Errorf("--format: there is no format %q; choose from %s", o.Format, strings.Join(Formats(), ", "))
 	case o.Hosts != nil && (len(o.Hosts) != 2 || slices.Contains(o.Hosts, "")):
 		return fmt.Errorf("--hosts takes two names, such as n1,n2, not %q", strings.Join(o.Hosts, ","))
 	case o.HostPattern != nil && o.HostPattern.NumSubexp() != 2:
-		return fmt.Errorf(`--host-pattern has %d groups and needs one for each host, such as 'nodes (\S+) (\S+)'`, o.HostPattern.NumSubexp())
+		return fmt.Errorf(`--host-pattern has %d groups and needs one for each host, such as 'nodes (\S+) (\S+)'`,
+			o.HostPattern.NumSubexp())
 	case !knownSize:
 		return fmt.Errorf("--size-unit: %q is not a unit; choose from B, KiB, MiB, GiB, kB, MB, GB", o.SizeUnit)
 	case !knownTime:
 		return fmt.Errorf("--time-unit: %q is not a unit; choose from s, ms, us, ns", o.TimeUnit)
+	case !knownRate:
+		return fmt.Errorf("--rate-unit: %q is not a unit; write one such as MB/s, MiB/s or Gbit/s", o.RateUnit)
 	case o.Decimal != "" && o.Decimal != "." && o.Decimal != ",":
 		return fmt.Errorf("--decimal takes . or , and not %q", o.Decimal)
-	case !table.IsNight(cmp.Or(o.Night, "2000-01-01")):
+	case o.Night != "" && !table.IsNight(o.Night):
 		return fmt.Errorf("--night %q is not a date; write YYYY-MM-DD", o.Night)
+	case o.Size.N < 0:
+		return fmt.Errorf("--size cannot be %d; give a message's bytes", o.Size.N)
 	}
-	_, err := rolesOf(o.Columns)
+	if err := o.checkLabels(); err != nil {
+		return err
+	}
+	_, err := o.namedColumns()
 	return err
 }
 
@@ -104,21 +116,32 @@ func Read(name, runID string, file io.ReadSeeker, o Options, each func(*table.Se
 	if err := o.Check(); err != nil {
 		return Result{}, err
 	}
-	r := &reader{Options: o, name: name, runID: runID, file: file, each: each}
-	r.formats = slices.DeleteFunc(formats(), func(f format) bool { return o.Format != "" && o.Format != f.name || f.bare && o.Columns != nil })
-	r.tables, r.hints, r.endings = map[table.Key]int{}, map[string]string{}, map[string][]ending{}
+	r := newReader(name, runID, file, o)
+	r.each = each
+	err := r.readTables()
+	r.reportMissing()
+	if err != nil {
+		return r.result, err
+	}
+	err = r.finish()
+	return r.result, err
+}
+
+// readTables reads the file as a log, and if no format shows in it, as plain tables.
+func (r *reader) readTables() error {
+	if err := r.pass(r.findLaterNamings); err != nil {
+		return err
+	}
 	if len(r.formats) > 0 {
 		if err := r.pass(r.readLog); err != nil {
-			return r.result, err
+			return err
 		}
 	}
-	if r.result.Format == "" && cmp.Or(o.Format, plainFormat) == plainFormat {
-		r.result.Format = plainFormat
-		if err := readPlain(r); err != nil {
-			return r.result, err
-		}
+	if r.result.Format != "" || r.Format != "" && r.Format != plainFormat {
+		return nil
 	}
-	return r.result, r.finish()
+	r.result.Format = plainFormat
+	return readPlain(r)
 }
 
 // pass runs read over the file from its start.
@@ -126,24 +149,41 @@ func (r *reader) pass(read func() error) error {
 	if _, err := r.file.Seek(0, io.SeekStart); err != nil {
 		return fmt.Errorf("cannot read %s: %w", r.name, err)
 	}
-	r.Scanner, r.hosts, r.notices = text.NewScanner(r.name, r.file), nil, nil
+	r.Scanner = text.NewScanner(r.name, r.file)
+	r.surroundings = surroundings{labels: r.fileLabels}
 	err := read()
-	return cmp.Or(r.err, r.Err(), err)
+	if r.err != nil {
+		return r.err
+	}
+	if scanErr := r.Err(); scanErr != nil {
+		return scanErr
+	}
+	return err
 }
 
 // readLog hands each stretch of a log to the format that it belongs to.
 func (r *reader) readLog() error {
 	for r.err == nil && r.Scan() {
-		f, prefix := r.formatAt(r.line(), false)
+		line := r.line()
+		f, prefix := r.formatAt(line, false)
 		if f == nil {
-			r.scanNonTableLine(r.line())
+			r.scanNonTableLine(line)
 			continue
 		}
 		if prefix != "" {
 			r.prefix = prefix
 		}
-		r.source, r.result.Format = f.name, cmp.Or(r.result.Format, f.name)
-		if err := f.read(r); err != nil {
+		if f.name != r.source {
+			r.openLaunch()
+		}
+		r.source = f.name
+		r.scanForLabels(line)
+		err := f.read(r)
+		// A heading in a report may look like a title, and have no table under it.
+		if r.result.Format == "" && (err != nil || r.result.Rows > 0 || r.result.NSkipped > 0) {
+			r.result.Format = f.name
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -152,15 +192,20 @@ func (r *reader) readLog() error {
 
 func (r *reader) finish() error {
 	r.reportCutTables()
-	r.reportNotices()
+	r.reportTransportWarnings()
 	switch {
 	case r.result.Rows == 0 && r.result.NSkipped > 0:
 		return fmt.Errorf("%s; no row of %s could be used", r.result.Skipped[0], r.name)
 	case r.result.Rows == 0:
-		return fmt.Errorf("%s has no rows in the format %s; check that the benchmark ran, or leave out --format", r.name, cmp.Or(r.result.Format, r.Format))
+		return fmt.Errorf("%s has no rows in the format %s; check that the benchmark ran, or leave out --format",
+			r.name, cmp.Or(r.result.Format, r.Format))
 	case r.nameless > 1:
-		r.warn("%s: %d tables name no hosts, so each is kept apart under its own run_id; name them with --host-pattern or --hosts",
-			r.name, r.nameless)
+		r.warn("%s: %d tables name no hosts, so each is kept apart under its own run_id; "+
+			"name them with --host-pattern or --hosts", r.name, r.nameless)
+	}
+	if r.plainHeaderLine > 0 && r.result.Format != plainFormat {
+		r.warn("%s:%d: this table is passed over, since the file holds a benchmark's own output; "+
+			"to read it, put it in a file of its own", r.name, r.plainHeaderLine)
 	}
 	return nil
 }

@@ -63,17 +63,31 @@ func TestPlainTablesAsPeopleSaveThem(t *testing.T) {
 
 func TestWhatIsUnclearIsAsked(t *testing.T) {
 	for content, flag := range map[string]string{
-		"1 2.5\n2 3.5\n":                        "--columns",
-		"size,time\n1,2.5\n":                    "--time-unit",
-		"size,min_us,max_us,time_us\n1,2,3,4\n": "--columns",
-		"size (KB),time_us\n1,2.5\n":            "--size-unit",
-		"size\ttime_us\n1\t980\n2\t1,024\n":     "--decimal",
-		"size;time_us\n1;980\n2;1.024\n":        "--decimal",
-		"size_bytes,MB/s\n1,2.5\n":              "--columns",
-		"size_bytes,time_us\n":                  "no rows",
-		"size_bytes,time_us\n8,1,5\n":           "3 cells",
-		"\x00\x01\x02\x03\x04":                  "binary",
-		strings.Repeat("x", 1<<21):              "longer than 1 MiB",
+		"1 2.5\n2 3.5\n":                         "--columns",
+		"size,time\n1,2.5\n":                     "--time-unit",
+		"size,put_us,get_us\n1,2,3\n":            "--columns",
+		"size (KB),time_us\n1,2.5\n":             "--size-unit",
+		"size\ttime_us\n1\t980\n2\t1,024\n":      "--decimal",
+		"size;time_us\n1;980\n2;1.024\n":         "--decimal",
+		"size_bytes,bw_mbps\n1,2.5\n":            "--rate-unit",
+		"src,dst,MB/s\na,b,2.5\n":                "--size",
+		"a1 a2 1.5\n":                            "--columns src,dst,time",
+		"size,time (cycles)\n1,2.5\n":            "does not know the unit",
+		"size,Latency (?s)\n1,2.5\n":             "does not know the unit",
+		"size,Latency (Âµs)\n1,2.5\n":            "does not know the unit",
+		"size,time_?s\n1,2.5\n":                  "does not know the unit",
+		"size,time [1e-6 s]\n1,2.5\n":            "does not know the unit",
+		"size,time (pico seconds)\n1,2.5\n":      "does not know the unit",
+		"night,size,time_us\n3/1/2026,1,2\n":     "day first or the month",
+		"date,size,time_us\n3/1/2026,1,2\n":      "--night",
+		"size,time_us,note\n1,2,\"a\n2,3,\n":     "nothing closes it",
+		"size,time_us\r1,2\r":                    "LF or CRLF",
+		"# Size  Avg Latency(us)\n4  2.00\n":     "without its title",
+		"#bytes #repetitions t[usec]\n4 9 2.0\n": "without its title",
+		"size_bytes,time_us\n":                   "no rows",
+		"size_bytes,time_us\n8,1,5\n":            "3 cells",
+		"\x00\x01\x02\x03\x04":                   "binary",
+		strings.Repeat("x", 1<<21):               "longer than 1 MiB",
 	} {
 		if rows, _, err := readAll(content, Options{}); err == nil || !strings.Contains(err.Error(), flag) {
 			t.Errorf("%.60q: %s, %v; want %s", content, brief(rows), err, flag)
@@ -129,7 +143,11 @@ func fuzzFormat(f *testing.F, o Options, seeds ...string) {
 }
 
 func FuzzPlain(f *testing.F) {
-	fuzzFormat(f, Options{}, "src,dst,size_bytes,time_us\na,b,8,1.5\n", "Size;Latency (us)\n4K;\"1.234,5\"\n", "# bytes  rtt\n8 3 us\n")
+	fuzzFormat(f, Options{},
+		"src,dst,size_bytes,time_us\na,b,8,1.5\n", "Size;Latency (us)\n4K;\"1.234,5\"\n", "# bytes  rtt\n8 3 us\n",
+		"night,op,np,cable,size,time_s,stat,n,status\n03/13/2026,bcast,8,\"a\nb\",8,1e-6,mean,9,ok\n",
+		"| host0 | host1 | size | Gb/s |\n|-|-|-|-|\n| a | b | 1K | 2 |\n",
+		"mpirun -np 2 -H a,b osu_latency\n"+osuTable+`"hostlist": ["n[1-2]"]`)
 }
 
 func FuzzBareColumns(f *testing.F) {

@@ -6,206 +6,263 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/table"
 )
 
-// OSU's benchmarks print tables of one shape, and only the title tells them apart.
-
 var (
-	osuTitle   = regexp.MustCompile(`(?i)^# ?OSU (.*?)(?: Test\b|$| v\d| \(Version)`)
-	osuDevice  = regexp.MustCompile(`(?i)-(cuda|rocm|openacc|sycl|hip|managed)\b`)
-	osuColumn  = regexp.MustCompile(`Size|Iterations|Validation|Messages/s|MB/s|[^\s()][^()]*\([^)]*\)`)
-	osuBuffers = regexp.MustCompile(`Send Buffer on .*\((\w+)\) and Receive Buffer on .*\((\w+)\)`)
-	osuPairs   = regexp.MustCompile(`pairs: (\d+)`)
+	osuColumn = regexp.MustCompile(`Size|Iterations|Validation|Messages/s|MB/s|[^\s()][^()]*\([^)]*\)`)
+	osuHeader = regexp.MustCompile(`^#\s*(?:Size\s+)?(?:(?:Avg\s+)?Latency\s*\(us\)|(?:Bi-)?Bandwidth\s+\(MB/s\)|` +
+		`MB/s|Overall\(us\))(?:\s|$)`)
+	osuWindows = regexp.MustCompile(`^#(?:\s+\d+){2,}$`)
 )
 
-func startsOSU(line string) bool {
-	return strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line[1:], " \t"), "OSU")
-}
-
-// osuTest is what a title, and the lines under it, say of a table.
-type osuTest struct {
-	op, metric, variant string
-	paired, oneSided    bool
-	flows               float64 // whose bytes its rate adds up; 0 for a table of times
-	rule                string
-}
-
-func osuTestOf(title string) osuTest {
-	m := osuTitle.FindStringSubmatch(strings.Join(strings.Fields(title), " "))
-	if m == nil {
-		return osuTest{}
-	}
-	name := "_" + snake(osuDevice.ReplaceAllString(m[1], "")) + "_"
-	cut := func(word string) bool {
-		had := strings.Contains(name, "_"+word+"_")
-		name = strings.Replace(name, "_"+word+"_", "_", 1)
-		return had
-	}
-	t := osuTest{paired: true}
-	isMPI, bothWays, nonblocking := cut("mpi"), cut("bi_directional") || cut("bidirectional"), cut("non_blocking")
-	if cut("persistent") {
-		t.variant = "persistent"
-	}
-	if cut("one_sided") { // versions before 4, which knew only post, start, complete and wait
-		cut("mpi")
-		t.metric = table.MetricHalfRTT
-	}
-	isRate, isTime := cut("bandwidth"), cut("latency")
-	cut("personalized_exchange")
-	name = strings.Trim(strings.NewReplacer("all_to_all", "alltoall", "broadcast", "bcast").Replace(name), "_")
-	t.oneSided = slices.Contains([]string{"put", "get", "accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap"}, name)
-	switch {
-	case isRate:
-		t.op, t.metric, t.flows, t.rule = strings.TrimPrefix(name+"_stream", "_"), table.MetricGap, 1, "a rate in 10⁶ B/s, stored as the time per message of one stream"
-		if bothWays {
-			t.op, t.flows = "bidirectional_"+t.op, 2
-		} else if strings.HasPrefix(name, "multiple") {
-			t.op, t.paired, t.flows = "multi_stream", false, -1
-		}
-	case !isTime:
-	case name == "" && isMPI:
-		t.op, t.metric, t.rule = table.OpPingPong, table.MetricHalfRTT, "mean half round trips in µs, taken as they are"
-	case strings.HasPrefix(name, "multi") && isMPI:
-		t.op, t.metric, t.paired, t.rule = name+"_pingpong", table.MetricHalfRTT, name != "multi", "half round trips in µs, the mean of several at once"
-	case t.oneSided:
-		t.op, t.rule = name, "µs, taken as they are: OSU halves them for fence and post-start-complete-wait, and not for flush or lock"
-		if t.metric == "" {
-			t.metric = table.MetricRankTime
-		}
-	default:
-		if t.op, t.metric, t.paired, t.rule = name, table.MetricRankMean, false, "µs, the ranks' mean and where printed their maximum, taken as they are"; nonblocking {
-			t.op = "i" + name
-		}
-	}
-	if device := osuDevice.FindStringSubmatch(m[1]); device != nil && !t.paired {
-		t.variant = strings.TrimPrefix(t.variant+" "+strings.ToLower(device[1]), " ")
-	}
-	return t
-}
-
-// describe takes in a comment under the title.
-func (t *osuTest) describe(line string) {
-	add := func(word string) { t.variant = strings.TrimPrefix(t.variant+" "+word, " ") }
-	name, value, _ := strings.Cut(strings.TrimLeft(line, "# \t"), ":")
-	switch value = strings.Trim(value, " \t."); {
-	case name == "Synchronization":
-		if add(strings.TrimPrefix(snake(value), "mpi_win_")); t.flows == 0 && (strings.Contains(value, "fence") || strings.Contains(value, "post")) {
-			t.metric = table.MetricHalfRTT
-		}
-	case name == "Window creation":
-		add(strings.TrimPrefix(snake(value), "mpi_win_"))
-	case strings.Contains(line, "Buffer"):
-		if m := osuBuffers.FindStringSubmatch(strings.Join(strings.Fields(line), " ")); m != nil && m[1]+m[2] != "HH" {
-			add("buffers=" + m[1] + m[2])
-		}
-	case t.flows < 0:
-		if m := osuPairs.FindStringSubmatch(strings.Join(strings.Fields(line), " ")); m != nil {
-			t.flows, _ = strconv.ParseFloat(m[1], 64) // digits
-		}
-	}
+// isOSUHeader reports whether a line is a header as OSU prints it.
+func isOSUHeader(line string) bool {
+	return line[0] == '#' && containsAnyOf(line, "(us)", "MB/s") && osuHeader.MatchString(line)
 }
 
 // osuColumns is where a table has what is read from it; -1 where it has not.
 type osuColumns struct{ width, size, value, most, iterations, validation int }
 
 func osuColumnsOf(header string, isRate bool) osuColumns {
-	names := osuColumn.FindAllString(strings.Join(strings.Fields(strings.TrimLeft(header, "#")), " "), -1)
+	names := osuColumn.FindAllString(joinWords(strings.TrimLeft(header, "#")), -1)
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(name, " ", "")
+	}
 	find := func(wanted ...string) int {
-		for _, w := range wanted {
-			if i := slices.IndexFunc(names, func(name string) bool { return strings.ReplaceAll(name, " ", "") == w }); i >= 0 {
+		for _, name := range wanted {
+			if i := slices.Index(names, name); i >= 0 {
 				return i
 			}
 		}
 		return -1
 	}
-	c := osuColumns{len(names), find("Size"), find("Latency(us)", "AvgLatency(us)", "PureComm.(us)"), find("MaxLatency(us)", "MaxComm.(us)"), find("Iterations"), find("Validation")}
+	c := osuColumns{
+		width: len(names), size: find("Size"), iterations: find("Iterations"), validation: find("Validation"),
+		value: find("Latency(us)", "AvgLatency(us)", "PureComm.(us)"), most: find("MaxLatency(us)", "MaxComm.(us)"),
+	}
 	if isRate {
 		c.value = find("Bandwidth(MB/s)", "Bi-Bandwidth(MB/s)", "MB/s")
 	}
 	return c
 }
 
+// osuOutput is the output of one program: a title, comments, and a table for each datatype.
+type osuOutput struct {
+	osuTest
+	start     int
+	isHeading bool // its title has no version, and so may be a heading in a report
+	datatypes int
+	datatype  string // the line that named the last
+	unsuited  int    // the line of a header that does not suit the title, if no better one has followed
+
+	grid         *grid // nil outside a table that is read
+	hadTable     bool
+	columns      osuColumns
+	windows      []string // where each column is a window's size
+	key, slowest table.Key
+}
+
 func readOSU(r *reader) error {
-	title, start := r.line(), r.Line()
-	test := remember(&r.osuTests, title, func() osuTest { return osuTestOf(title) })
-	if test.op == "" {
-		r.skip("%q has no times or rates by size", strings.TrimLeft(title, "# "))
-		return nil
+	line, ok := r.line(), true
+	out := &osuOutput{hadTable: true}
+	if startsOSU(line) {
+		out = newOSUOutput(r, line)
+		line, ok = r.next()
 	}
-	var (
-		g            *grid
-		columns      osuColumns
-		key, slowest table.Key
-		datatypes    int
-	)
-	for line, ok := r.next(); ok; line, ok = r.next() {
+	for ; ok; line, ok = r.next() {
+		isComment := line[0] == '#'
 		switch {
-		case line[0] == '#' && (strings.Contains(line, "(us)") || strings.Contains(line, "MB/s")):
-			g.end(r, test.op)
-			columns = remember(&r.osuHeaders, test.op+line, func() osuColumns { return osuColumnsOf(line, test.flows != 0) })
-			if columns.value < 0 || test.flows < 0 || columns.size < 0 && test.flows > 0 {
-				r.skip("the header does not suit the title, or the count of pairs is missing above it")
-				return nil
+		case !isComment && out.grid != nil && !strings.HasPrefix(line, "Size"):
+			if out.grid.row(r, line) {
+				out.addRow(r)
 			}
-			g = r.newGrid(columns.width, columns.size)
-		case line[0] == '#' && strings.Contains(line, "Datatype"):
-			// From version 7 there may be a table for each; this line comes before the header or after it.
-			if datatypes++; g != nil && g.rows > 0 {
-				g.end(r, test.op)
-				g = r.newGrid(columns.width, columns.size)
-			}
-		case line[0] == '#' && g == nil:
-			test.describe(line)
+		case out.isHeader(r, line):
+			out = out.readHeader(r, line)
+		case isComment:
+			out.readComment(r, line)
+		case out.grid != nil:
+			out.grid.otherLine(r, line)
+		default:
 			r.scanNonTableLine(line)
-		case g == nil:
-			r.scanNonTableLine(line)
-		case g.row(r, line):
-			if g.rows == 1 {
-				key = test.begin(r, datatypes)
-				slowest = key
-				slowest.Metric = table.MetricRankMax
-			}
-			test.addRow(r, g, columns, &key, &slowest)
 		}
 	}
-	if g == nil {
-		g = &grid{start: start}
-	}
-	g.end(r, test.op)
+	out.end(r)
 	return nil
 }
 
-func (t *osuTest) begin(r *reader, datatypes int) table.Key {
-	variant := t.variant
-	if datatypes > 1 {
-		variant = strings.TrimPrefix(variant+" datatype"+strconv.Itoa(datatypes), " ")
+func newOSUOutput(r *reader, title string) *osuOutput {
+	out := &osuOutput{start: r.Line(), isHeading: !osuVersion.MatchString(title)}
+	out.osuTest = remember(&r.osuTests, title, func() osuTest { return osuTestOf(title) })
+	if !out.isHeading || r.launch.hasTable {
+		r.startProgram()
 	}
-	key := r.begin(t.op, t.metric, variant, t.paired)
-	if r.rule("OSU " + t.op + ": " + t.rule); t.op == "multi_stream" {
-		key.Concurrency = table.Some(int64(t.flows))
+	r.launch.comments = nil
+	// A command that ran some other program says nothing of this one.
+	if r.launch.command != "" {
+		named := osuTestsNamedIn(r.launch.command)
+		if !strings.Contains(r.launch.command, "osu_") || len(named) > 0 && named[len(named)-1].op != out.op {
+			r.launch.procs, r.launch.commandHosts = 0, nil
+		}
 	}
-	return key
+	return out
 }
 
-func (t *osuTest) addRow(r *reader, g *grid, c osuColumns, key, slowest *table.Key) {
-	v, ok := g.number(r, c.value)
-	var n int64
+// isHeader allows for the # that a Markdown renderer takes away. A later table with bars is the report's own.
+func (o *osuOutput) isHeader(r *reader, line string) bool {
+	if !containsAnyOf(line, "(us)", "MB/s") || strings.Contains(line, "MB/sec") {
+		return false
+	}
+	if o.hadTable && !o.awaitsDatatype() {
+		return isOSUHeader(line) || isOSUHeader("# "+line) && !strings.Contains(r.Text(), "|")
+	}
+	return line[0] == '#' || strings.HasPrefix(line, "Size") || strings.HasPrefix(line, "Avg Latency")
+}
+
+// awaitsDatatype reports whether a line has announced a further datatype, whose table has no rows yet.
+func (o *osuOutput) awaitsDatatype() bool {
+	return o.datatypes > 1 && o.grid != nil && o.grid.rows == 0
+}
+
+// readHeader returns the output whose table starts here. Only another datatype's table shares the last one's title.
+func (o *osuOutput) readHeader(r *reader, line string) *osuOutput {
+	if o.hadTable && !o.awaitsDatatype() || o.isHeading && !o.suits(r, line) {
+		o.end(r)
+		comments := r.launch.comments
+		r.startProgram()
+		r.launch.comments = nil
+		o = &osuOutput{osuTest: osuTestWithoutTitle(line, &r.launch, comments), start: r.Line()}
+		r.launch.mention = ""
+		if o.op == "" {
+			r.skip("%s", untitledAdvice("osu_allreduce"))
+			o.hadTable = true
+			return o
+		}
+	}
+	if !o.suits(r, line) {
+		o.unsuited = r.Line()
+		return o
+	}
+	o.columns = o.columnsOf(r, line)
+	o.open(r)
+	return o
+}
+
+func (o *osuOutput) columnsOf(r *reader, header string) osuColumns {
+	return remember(&r.osuHeaders, o.op+header, func() osuColumns { return osuColumnsOf(header, o.isRate) })
+}
+
+func (o *osuOutput) suits(r *reader, header string) bool {
+	c := o.columnsOf(r, header)
+	return o.op != "" && c.value >= 0 && (!o.isRate || o.flows > 0 && c.size >= 0)
+}
+
+func (o *osuOutput) open(r *reader) {
+	o.grid, o.hadTable, o.unsuited = r.newGrid(o.columns.width, o.columns.size), true, 0
+}
+
+func (o *osuOutput) readComment(r *reader, line string) {
+	switch {
+	case strings.Contains(line, "Datatype"):
+		// From version 7 there may be a table for each; this line comes before the header or after it.
+		hasRows := o.grid != nil && o.grid.rows > 0
+		if hasRows && (o.grid.interrupted || o.datatypes == 0 || line == o.datatype) {
+			o.grid.otherLine(r, line) // the start of another program's output, whose title is lost
+			break
+		}
+		o.datatypes++
+		o.datatype = line
+		if hasRows {
+			o.grid.end(r, o.op)
+			o.open(r)
+		}
+	case o.op == ops.MultiStream && o.flows > 0 && !o.hadTable && osuWindows.MatchString(line):
+		o.windows = strings.Fields(line[1:])
+		o.columns = osuColumns{width: 1 + len(o.windows), most: -1, iterations: -1, validation: -1}
+		o.open(r)
+	case o.windows != nil && strings.Contains(line, "Message Rate Profile"): // the same figures over again
+		o.end(r)
+	case !o.hadTable:
+		o.describe(line)
+		r.scanNonTableLine(line)
+	case o.grid != nil:
+		o.grid.otherLine(r, line)
+	default:
+		r.scanNonTableLine(line)
+	}
+}
+
+func (o *osuOutput) end(r *reader) {
+	switch {
+	case o.grid != nil:
+		o.grid.end(r, o.op)
+	case o.hadTable, o.isHeading && o.unsuited == 0:
+	case o.op == "":
+		r.skipAt(o.start, "this benchmark has no times or rates by size")
+	case o.unsuited > 0:
+		r.skipAt(o.unsuited, "the header does not suit the title, or the count of pairs is missing above it")
+	default:
+		(&grid{start: o.start}).end(r, o.op)
+	}
+	o.grid = nil
+}
+
+func (o *osuOutput) begin(r *reader) {
+	key := table.Key{Op: o.op, Metric: o.metric, Variant: joinWords(o.variant, o.device)}
+	if o.datatypes > 1 {
+		key.Variant = joinWords(key.Variant, "datatype"+strconv.Itoa(o.datatypes))
+	}
+	if o.op == ops.MultiStream {
+		key.Concurrency = table.Some(o.flows)
+	}
+	if !o.paired && r.launch.procs > 0 {
+		key.NProcs = table.Some(r.launch.procs)
+	}
+	o.key = r.beginOf(key, o.paired)
+	o.slowest = o.key
+	o.slowest.Metric = table.MetricRankMax
+	r.launch.comments = nil
+	r.rule("OSU " + o.op + ": " + o.rule)
+}
+
+func (o *osuOutput) addRow(r *reader) {
+	g, c := o.grid, &o.columns
+	if g.rows == 1 {
+		o.begin(r)
+	}
+	var n int64 // 0 is unknown
 	if c.iterations >= 0 {
-		n, _ = parseCount(g.cells[c.iterations]) // 0 is unknown
+		n, _ = parseCount(g.cells[c.iterations])
 	}
 	switch {
-	case !ok:
 	case c.validation >= 0 && !strings.EqualFold(g.cells[c.validation], "Pass"):
 		r.skip("the benchmark's own validation says %q", g.cells[c.validation])
-	case t.flows > 0 && g.size.N == 0: // an empty message has no rate
-	case t.flows > 0 && v == 0:
-		r.skip("the rate is printed as 0, which gives no time")
-	case t.flows > 0:
-		r.add(key, g.size, t.flows*float64(g.size.N)/v/1e6, table.Mean, n)
-	default:
-		if r.add(key, g.size, v/1e6, table.Mean, n) && c.most >= 0 && t.metric == table.MetricRankMean {
-			r.addBeside(slowest, g, c.most, 1e6, n)
+	case o.windows != nil:
+		for i, window := range o.windows {
+			key := o.key
+			key.Variant = joinWords(key.Variant, "window="+window)
+			o.addRate(r, &key, 1+i, n)
 		}
+	case o.isRate:
+		o.addRate(r, &o.key, c.value, n)
+	default:
+		us, ok := g.number(r, c.value)
+		added := ok && r.add(&o.key, g.size, us/1e6, table.Mean, n)
+		if added && c.most >= 0 && o.metric == table.MetricRankMean {
+			r.addBeside(&o.slowest, g, c.most, 1e6, n)
+		}
+	}
+}
+
+func (o *osuOutput) addRate(r *reader, key *table.Key, column int, n int64) {
+	size := o.grid.size
+	rate, ok := o.grid.number(r, column)
+	switch {
+	case !ok, size.N == 0: // an empty message has no rate
+	case rate == 0:
+		r.skip("the rate is printed as 0, which gives no time")
+	default:
+		r.add(key, size, float64(o.flows)*float64(size.N)/rate/1e6, table.Mean, n)
 	}
 }

@@ -9,317 +9,316 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
-	"github.com/pongfit/pongfit/internal/units"
-	"github.com/pongfit/pongfit/table"
 )
 
-// plainTable is the layout of a table of sizes and times.
-type plainTable struct {
-	*cellReader
-	width int
-	at    [dstRole + 1]int // each role's column, or -1
-	size  heading
-	time  heading
-	key   table.Key
-	watch cutWatch
-}
+// errNoTable is in the error for a file in which nothing looks like a plain table.
+var errNoTable = errors.New("no table that pongfit knows")
 
-// readPlain reads the file twice: until a number shows which decimal mark it uses, and then for good.
+// readPlain reads the file twice. The first pass finds what no single row shows: the decimal mark, the order of day and
+// month, and the columns that separate series.
 func readPlain(r *reader) error {
 	r.source = plainFormat
-	decimal, err := findDecimalMark(r)
+	layouts := map[string]*layout{}
+	survey := &plainSurvey{}
+	walk := func(rows rowTaker) error {
+		return r.pass((&plainWalk{reader: r, layouts: layouts, rows: rows}).run)
+	}
+	if err := walk(survey); err != nil {
+		return err
+	}
+	decimal, err := survey.decimalMark(r)
 	if err != nil {
 		return err
 	}
-	return r.pass(func() error {
-		var current *plainTable
-		return walkPlain(r, func(t *plainTable, cells []string) bool {
-			if t != current {
-				current = t
-				t.begin(r)
-			}
-			t.addRow(r, cells, decimal)
-			return true
-		})
-	})
+	if err := survey.conclude(r); err != nil {
+		return err
+	}
+	return walk(&plainRows{decimal: decimal})
 }
 
-func findDecimalMark(r *reader) (decimal byte, err error) {
-	if r.Decimal != "" {
-		return r.Decimal[0], nil
-	}
-	var doubt error
-	sawWhole, mark, delimiter := false, byte(0), byte(0)
-	err = r.pass(func() error {
-		return walkPlain(r, func(t *plainTable, cells []string) bool {
-			if len(cells) <= t.at[timeRole] || !startsLikeNumber(cells[t.at[timeRole]]) {
-				return true
-			}
-			number, _ := units.Split(cells[t.at[timeRole]])
-			if i := strings.IndexAny(number, ".,"); i < 0 {
-				sawWhole = true
-			} else if decimal = decimalMark(number); doubt == nil {
-				mark, delimiter = number[i], t.delimiter
-				doubt = r.Errorf("in %q the mark could be decimal or stand between thousands; say which is decimal with --decimal . or --decimal ,", number)
-			}
-			return decimal == 0
-		})
-	})
-	// Where every time has three digits after its mark, the delimiter shows the file's habit.
-	switch {
-	case err != nil || decimal != 0:
-		return decimal, err
-	case doubt == nil, mark == '.' && (delimiter != ';' || !sawWhole):
-		return '.', nil
-	case mark == ',' && delimiter == ';' && !sawWhole:
-		return ',', nil
-	}
-	return 0, doubt
+// rowTaker is what a pass does with the lines of the plain tables.
+type rowTaker interface {
+	// take takes a line that is meant as a row. The gap is what has come since the last one.
+	take(r *reader, l *layout, cells []string, since *gap)
+	// skip is told of a line that is left out.
+	skip(r *reader, line int, message string)
 }
 
-// walkPlain finds the file's tables, and calls row with each line of them until it returns false.
-func walkPlain(r *reader, row func(t *plainTable, cells []string) bool) error {
-	var (
-		t         *plainTable
-		headings  []heading
-		delimiter byte
-		cells     []string
-		bare      error
-	)
-	for r.err == nil && r.Scan() {
-		line := r.Text()
-		trimmed := strings.Trim(line, " \t,;|\"-:=+`")
-		if t != nil && trimmed != "" && trimmed[0] != '#' {
-			if cells = t.split(line); t.hasNumber(cells) {
-				if !row(t, cells) {
-					return nil
-				}
-				continue
-			}
+// gap is what stands between two rows.
+type gap struct {
+	lines   int
+	header  bool
+	words   bool    // a comment or a line of text
+	renamed bool    // a line that names hosts or labels
+	rates   bool    // a line that speaks of rates, since the last header
+	doubts  []doubt // the lines that were damaged rows, if the table goes on after them
+}
+
+// plainWalk finds the tables of a file.
+type plainWalk struct {
+	*reader
+	layouts map[string]*layout // by header and delimiter
+	rows    rowTaker
+
+	header     *header
+	headerText string
+	layout     *layout // nil until a row comes under the header
+	gap        gap
+	foreign    int // the line of a header that is not of times or rates, until its first row is reported
+	sawTable   bool
+	unnamed    error // why the first row of numbers was not read
+}
+
+func (w *plainWalk) run() error {
+	for w.err == nil && w.Scan() {
+		line, err := w.record()
+		if err != nil {
+			return err
 		}
-		if strings.ContainsAny(strings.TrimSpace(line), "\x00\r") {
-			return r.Errorf("this is binary data, not a text table; %s. If it was a Parquet file, its start is damaged",
-				text.Accepted)
-		}
-		d, found := readHeader(line)
-		switch {
-		case trimmed == "":
-		case found != nil && (t == nil || trimmed[0] != '#' || headings != nil && slices.Equal(found, headings)):
-			if t, headings, delimiter = nil, found, d; r.Format == "" && r.Columns == nil && untitled.MatchString(line) {
-				return r.Errorf("this is a benchmark's header without its title, and only the title tells a ping-pong from a put or a collective; " +
-					"put the title back, or if it is a ping-pong give --format plain")
-			}
-		case trimmed[0] == '#' || trimmed[0] == '%':
-			r.scanNonTableLine(line)
-		case t != nil:
-			if r.HostPattern != nil && r.HostPattern.MatchString(line) {
-				t = nil
-				r.scanNonTableLine(line)
-			} else if !row(t, cells) {
-				return nil
-			}
-		default:
-			var err error
-			switch t, err = openTable(r, line, delimiter, headings); {
-			case errors.Is(err, errBare):
-				bare = cmp.Or(bare, r.Errorf("%w", err))
-			case err != nil:
-				return r.Errorf("%w", err)
-			case t != nil:
-				r.Unscan()
-			default:
-				r.scanNonTableLine(line)
-			}
+		if err := w.readLine(line); err != nil {
+			return w.Errorf("%w", err)
 		}
 	}
 	switch {
-	case t != nil || r.result.Rows > 0:
+	case w.sawTable:
 		return nil
-	case bare != nil:
-		return bare
-	case r.Line() == 0:
-		return fmt.Errorf("%s is empty; check that the benchmark ran", r.name)
-	case headings != nil:
-		return fmt.Errorf("%s has a header and no rows of numbers under it; check that the benchmark ran", r.name)
+	case w.unnamed != nil:
+		return w.unnamed
+	case w.Line() == 0:
+		return fmt.Errorf("%s is empty; check that the benchmark ran", w.name)
+	case w.header != nil:
+		return withCause{errNoTable, w.name + " has a header and no rows of numbers under it; check that the benchmark ran"}
 	}
-	return fmt.Errorf("%s has no table that pongfit knows (%s); a plain one needs a header such as size_bytes,time_us",
-		r.name, strings.Join(Formats(), ", "))
+	return fmt.Errorf("%s has %w (%s); a plain one needs a header such as size_bytes,time_us",
+		w.name, errNoTable, strings.Join(Formats(), ", "))
 }
 
-// untitled matches the headers of OSU's collectives and of IMB's tables, which many different benchmarks share.
-var untitled = regexp.MustCompile(`^\s*#\s*Size\s+Avg Latency\(us\)|#bytes\s+#repetitions`)
+// withCause is an error whose message does not repeat that of its cause.
+type withCause struct {
+	cause   error
+	message string
+}
 
-var errBare = errors.New("no header says what these columns are; if they are bytes and one-way times, say so with --columns size,time --time-unit us (and --round-trip for whole ones)")
+func (e withCause) Error() string { return e.message }
+func (e withCause) Unwrap() error { return e.cause }
 
-// openTable returns the table whose first row this line is, or nil if it is none.
-func openTable(r *reader, line string, delimiter byte, headings []heading) (*plainTable, error) {
-	roles, _ := rolesOf(r.Columns) // checked already
-	if roles == nil {
-		for _, h := range headings {
-			roles = append(roles, h.role)
+var openQuote = regexp.MustCompile(`(?:^|[,;\t])"(?:[^"]|"")*$`)
+
+// record returns the current line, and with it the next ones if a quoted cell of a table runs on into them.
+func (w *plainWalk) record() (string, error) {
+	const mostLines = 50
+	line, start := w.unquotedLine(), w.Line()
+	if strings.IndexByte(line, 0) >= 0 || strings.IndexByte(strings.TrimSpace(line), '\r') >= 0 {
+		return "", w.Errorf("this is binary data, not a text table; %s. If it was a Parquet file, its start is damaged",
+			text.Accepted)
+	}
+	inTable := w.header != nil && w.header.delimiter != spaces && strings.IndexByte(line, w.header.delimiter) >= 0
+	for inTable && strings.Count(line, `"`)%2 == 1 && openQuote.MatchString(line) && w.Ended() {
+		if w.Line()-start == mostLines || !w.Scan() {
+			return "", fmt.Errorf("%s:%d: a quote opens a cell here, and nothing closes it; close it or take it out",
+				w.name, start)
 		}
+		line += " " + w.Text()
 	}
-	named := roles != nil
-	if !named {
-		roles = []role{sizeRole, timeRole}
+	return line, nil
+}
+
+func (w *plainWalk) readLine(line string) error {
+	content := strings.Trim(line, " \t\r,;|\"-:=+`~")
+	if content == "" {
+		w.gap.lines++
+		return nil
 	}
-	t := &plainTable{width: max(len(roles), len(headings))}
-	for i := range t.at {
-		t.at[i] = slices.Index(roles, role(i))
-	}
-	// A header in a comment is often set out differently from its rows.
+	isComment := content[0] == '#' || content[0] == '%'
 	var cells []string
-	if !slices.ContainsFunc(append([]byte{cmp.Or(delimiter, '\t')}, delimiters...), func(d byte) bool {
-		t.cellReader = newCellReader(d)
-		cells = t.split(line)
-		return t.isRow(cells)
-	}) {
-		// Under a header, a faulty first row is a row like any other, and is reported.
-		t.cellReader = newCellReader(cmp.Or(delimiter, spaces))
-		cells = t.split(line)
-		if headings == nil || len(cells) != len(headings) || len(cells) < len(roles) || !slices.ContainsFunc(cells, startsLikeNumber) {
-			return nil, nil
+	if w.layout != nil && !isComment {
+		cells = w.layout.split(line)
+		if w.layout.mayBeRow(cells) {
+			w.takeRow(line, cells)
+			return nil
 		}
 	}
-	if !named {
-		return nil, errBare
+	if h := findHeader(line, w.wantsHeader); h != nil {
+		w.header, w.headerText, w.layout, w.foreign = h, strings.TrimSpace(line), nil, 0
+		w.gap.header, w.gap.rates, w.gap.doubts = true, false, nil
+		return nil
 	}
-	if headings == nil && (t.delimiter != ',' || strings.Contains(line, ".")) {
-		t.width = max(t.width, filled(cells)) // columns beyond those named, and not halves of a decimal comma
-	}
-	if t.delimiter == spaces && headings != nil && len(cells) != len(headings) && r.Columns == nil {
-		return nil, fmt.Errorf("the header has %d names and this row %d cells; say which cell is which with --columns, such as size,time", len(headings), len(cells))
-	}
-	return t, t.describe(r, roles, headings, cells)
-}
-
-// isRow reports whether both the size and the time are numbers.
-func (t *plainTable) isRow(cells []string) bool {
-	for _, i := range []int{t.at[sizeRole], t.at[timeRole]} {
-		if i >= len(cells) {
-			return false
-		}
-		number, unit := units.Split(cells[i])
-		_, point := parseNumber(number, '.')
-		_, comma := parseNumber(number, ',')
-		if !point && !comma && (i == t.at[sizeRole] || !isMissing(cells[i])) || unit != "" && !isUnit(unit) {
-			return false
-		}
-	}
-	return true
-}
-
-func isMissing(cell string) bool {
-	return slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "null", "none", "-nan"}, strings.ToLower(cell))
-}
-
-func (t *plainTable) hasNumber(cells []string) bool {
-	return t.at[sizeRole] < len(cells) && startsLikeNumber(cells[t.at[sizeRole]])
-}
-
-// describe settles which columns are read and in what units, or says what is unclear.
-func (t *plainTable) describe(r *reader, roles []role, headings []heading, first []string) error {
-	for _, wanted := range []role{sizeRole, timeRole} {
-		var rivals []string
-		for i, got := range roles {
-			if got == wanted && r.Columns == nil {
-				rivals = append(rivals, fmt.Sprintf("%q", headings[i].name))
-			}
-		}
-		if len(rivals) > 1 {
-			return fmt.Errorf("%s could each be the %s; give every column its role with --columns, such as size,-,time",
-				strings.Join(rivals, " and "), map[role]string{sizeRole: "size", timeRole: "time"}[wanted])
-		}
-	}
-	if t.at[srcRole] < 0 || t.at[dstRole] < 0 {
-		t.at[srcRole], t.at[dstRole] = -1, -1
-	}
-	if i := t.at[sizeRole]; i < len(headings) && headings[i].role == sizeRole {
-		t.size = headings[i]
-	}
-	if i := t.at[timeRole]; i < len(headings) && headings[i].role == timeRole {
-		t.time = headings[i]
-	}
-	named, knownSize := units.BytesIn(t.size.unit)
-	flagged, _ := units.BytesIn(r.SizeUnit)
-	namedTime, _ := units.PerSecond(t.time.unit)
-	flaggedTime, _ := units.PerSecond(r.TimeUnit)
-	_, cellUnit := units.Split(first[t.at[timeRole]])
 	switch {
-	case r.SizeUnit == "" && t.size.unit != "" && (!knownSize || named == 1e3 || named == 1e6):
-		return fmt.Errorf("the unit of %q could mean more than one thing; say which with --size-unit, such as KiB (1024) or kB (1000)", t.size.name)
-	case r.SizeUnit != "" && knownSize && named != 1e3 && named != 1e6 && named != flagged:
-		return fmt.Errorf("the header says %q and --size-unit says %s; leave the flag out, or correct the header", t.size.name, r.SizeUnit)
-	case r.TimeUnit != "" && t.time.unit != "" && namedTime != flaggedTime:
-		return fmt.Errorf("the header says %q and --time-unit says %s; leave the flag out, or correct the header", t.time.name, r.TimeUnit)
-	case cmp.Or(r.TimeUnit, t.time.unit, cellUnit) == "":
-		return errors.New("nothing says what unit the times are in; say it with --time-unit s, ms, us or ns")
-	case r.RoundTrip && t.time.oneWay:
-		return fmt.Errorf("the header says %q and --round-trip says the opposite; leave the flag out, or correct the header", t.time.name)
+	case w.layout != nil && headsAnotherTable(line):
+		w.header, w.layout, w.foreign = nil, nil, w.Line()
+		w.gap.words = true
+	case w.foreign != 0:
+		if w.foreign > 0 && startsLikeNumber(content) {
+			w.rows.skip(w.reader, w.foreign, "this table has no column of times, or of rates in bytes")
+			w.foreign = -1
+		}
+		w.otherLine(line)
+	case isComment:
+		w.otherLine(line)
+	case w.layout != nil:
+		w.textInTable(line, cells)
+	default:
+		return w.openTable(line)
 	}
-	t.size.unit, t.time.unit = cmp.Or(r.SizeUnit, t.size.unit, "B"), cmp.Or(r.TimeUnit, t.time.unit)
-	t.time.roundTrip = t.time.roundTrip || r.RoundTrip
 	return nil
 }
 
-func (t *plainTable) begin(r *reader) {
-	if t.at[srcRole] < 0 {
-		t.key = r.begin(table.OpPingPong, table.MetricHalfRTT, "", true)
-	} else {
-		t.key = r.keyOf(table.OpPingPong, table.MetricHalfRTT, "")
+// wantsHeader accepts a header that lacks what the options supply.
+func (w *plainWalk) wantsHeader(h *header) bool {
+	switch {
+	case h.headsMeasurements():
+		return true
+	case w.layout != nil:
+		return false
+	case w.Columns != nil && h.delimiter != spaces && len(h.headings) >= len(w.Columns):
+		return h.has(sizeRole) || h.has(timeRole) || h.has(rateRole) || h.has(srcRole)
 	}
-	taken := "one-way times, taken as they are"
-	if t.time.roundTrip {
-		taken = "whole round trips, halved"
-	}
-	r.rule(fmt.Sprintf("plain table: column %d has sizes in %s; column %d has %s, in %s",
-		t.at[sizeRole]+1, t.size.unit, t.at[timeRole]+1, taken, cmp.Or(t.time.unit, "each cell's unit")))
+	return w.Size.Known && (h.has(timeRole) || h.has(rateRole))
 }
 
-func (t *plainTable) addRow(r *reader, cells []string, decimal byte) {
-	if n := filled(cells); n > t.width || len(cells) <= slices.Max(t.at[1:]) || t.delimiter == spaces && n < t.width {
-		r.skip("%q has %s, and the table %d", text.Excerpt(r.Text()), units.Count(n, "cell"), t.width)
+// otherLine takes a line that is no row and no header, and reports whether it names hosts or labels.
+func (w *plainWalk) otherLine(line string) bool {
+	line = strings.TrimSpace(line)
+	renames := w.hostsInLine(line) != nil || w.labelsIn(line) != ""
+	w.scanNonTableLine(line)
+	w.gap.lines++
+	w.gap.words = true
+	w.gap.renamed = w.gap.renamed || renames
+	w.gap.rates = w.gap.rates || rateUnit.MatchString(line) || containsAnyOf(line, "andwidth", "hroughput")
+	return renames
+}
+
+func (w *plainWalk) doubt(line string) {
+	const maxDoubts = 100
+	if len(w.gap.doubts) < maxDoubts {
+		w.gap.doubts = append(w.gap.doubts, doubt{line: w.Line(), text: line})
+	}
+}
+
+// takeRow hands on a row. After a gap, a line that only starts like one may be something that a script printed.
+func (w *plainWalk) takeRow(line string, cells []string) {
+	l := w.layout
+	isStray := w.gap.lines > 0 && !w.gap.header && (!l.hasWidth(cells) || !l.isRow(cells)) &&
+		(l.delimiter == spaces || len(cells) == 1)
+	isLoneNumber := len(cells) == 1 && l.width > 1 && w.Ended() && !w.gap.header
+	if isStray || isLoneNumber {
+		if !w.otherLine(line) {
+			w.doubt(line)
+		}
 		return
 	}
-	size, ok := t.sizeIn(cells[t.at[sizeRole]], decimal)
-	if !ok {
-		r.skip("%q is not a size in whole bytes", text.Excerpt(cells[t.at[sizeRole]]))
-		return
+	w.rows.take(w.reader, l, cells, &w.gap)
+	w.gap = gap{}
+}
+
+var totalRow = regexp.MustCompile(`(?i)^\W*(?:grand )?(?:totals?|sum|mean|average|avg|median|min|max)\b`)
+
+// textInTable takes a line under a table's rows whose size is no number.
+func (w *plainWalk) textInTable(line string, cells []string) {
+	l := w.layout
+	isFaultyRow := l.delimiter != spaces && len(cells) == l.width && !totalRow.MatchString(line) &&
+		(isQuantity(cells[l.valueAt()]) || l.at[sizeRole] < 0 && w.gap.lines == 0) && w.hostsInLine(line) == nil
+	if isFaultyRow {
+		w.rows.take(w.reader, l, cells, &w.gap)
+		w.gap = gap{}
+	} else if !w.otherLine(line) {
+		w.doubt(line)
 	}
-	if t.watch.isCut(r, cells[len(cells)-1]) {
-		return
+}
+
+// openTable takes a line that may be a table's first row.
+func (w *plainWalk) openTable(line string) error {
+	if w.header == nil && w.Columns == nil {
+		if w.unnamed == nil {
+			w.unnamed = w.adviceForBareRow(line)
+		}
+		w.otherLine(line)
+		return nil
 	}
-	number, unit := units.Split(cells[t.at[timeRole]])
-	v, isNumber := parseNumber(number, decimal)
-	perSecond, hasUnit := units.PerSecond(cmp.Or(unit, t.time.unit))
-	if !isNumber || !hasUnit {
-		r.skip("%q is not a time", text.Excerpt(cells[t.at[timeRole]]))
-		return
+	if !strings.ContainsAny(line, "0123456789") {
+		w.otherLine(line)
+		return nil
 	}
-	if t.time.roundTrip {
-		v /= 2
+	l, err := w.newLayout(w.header)
+	if err != nil {
+		return err
 	}
-	if t.at[srcRole] >= 0 {
-		if t.key.SrcHost, t.key.DstHost = cells[t.at[srcRole]], cells[t.at[dstRole]]; t.key.SrcHost == "" || t.key.DstHost == "" {
-			r.skip("the row lacks a host")
-			return
+	cells := l.splitFirstRow(w.header, line)
+	if cells == nil {
+		w.otherLine(line)
+		return nil
+	}
+	if w.header == nil && (l.delimiter != ',' || strings.Contains(line, ".")) {
+		l.width = max(l.width, filled(cells)) // columns beyond those named, and not halves of a decimal comma
+	}
+	if l.delimiter == spaces && w.header != nil && len(cells) != len(w.header.headings) && w.Columns == nil {
+		return fmt.Errorf("the header has %d names and this row %d cells; say which cell is which with --columns, "+
+			"such as size,time", len(w.header.headings), len(cells))
+	}
+	identity := string(l.delimiter) + w.headerText
+	if w.layouts[identity] == nil {
+		if err := l.settle(&w.Options, cells); err != nil {
+			return err
+		}
+		w.layouts[identity] = l
+	}
+	w.layout, w.sawTable = w.layouts[identity], true
+	w.rows.take(w.reader, w.layout, cells, &w.gap)
+	w.gap = gap{}
+	return nil
+}
+
+// splitFirstRow chooses the delimiter, and returns the line's cells, or nil if it is no row.
+// A header in a comment is often set out differently from its rows.
+func (l *layout) splitFirstRow(h *header, line string) []string {
+	tried := delimiters
+	if h != nil {
+		tried = append([]byte{h.delimiter}, delimiters...)
+	}
+	for _, d := range tried {
+		l.cellReader = newCellReader(d)
+		if cells := l.split(line); l.isRow(cells) {
+			return cells
 		}
 	}
-	var n int64
-	if t.time.stat == table.Raw {
-		n = 1
+	if h == nil {
+		return nil
 	}
-	r.add(&t.key, table.Some(size), v/perSecond, t.time.stat, n)
+	// Under a header, a faulty first row is a row like any other, and is reported.
+	l.cellReader = newCellReader(h.delimiter)
+	cells := l.split(line)
+	if len(cells) != len(h.headings) || len(cells) < l.width || !slices.ContainsFunc(cells, startsLikeNumber) {
+		return nil
+	}
+	return cells
 }
 
-func (t *plainTable) sizeIn(cell string, decimal byte) (int64, bool) {
-	number, unit := units.Split(cell)
-	scale, hasUnit := units.BytesIn(cmp.Or(unit, t.size.unit))
-	v, ok := parseNumber(number, decimal)
-	size, whole := units.WholeBytes(v * scale)
-	if scale == 1 && !whole { // bytes have no fractions, so 1.024 can only be 1024
-		v, ok = parseNumber(number, otherMark(decimal))
-		size, whole = units.WholeBytes(v)
+// adviceForBareRow returns what to do if a line is a row without a header, and otherwise nil.
+func (w *plainWalk) adviceForBareRow(line string) error {
+	for _, d := range delimiters {
+		if d != spaces && strings.IndexByte(line, d) < 0 {
+			continue
+		}
+		cells := newCellReader(d).split(line)
+		roles, meaning := "", ""
+		switch {
+		case len(cells) >= 2 && isQuantity(cells[0]) && isQuantity(cells[1]):
+			roles, meaning = "size,time", "bytes and one-way times"
+		case len(cells) == 3 && looksLikeHost(cells[0]) && looksLikeHost(cells[1]) && isQuantity(cells[2]):
+			roles, meaning = "src,dst,time", "two hosts and a one-way time"
+		case len(cells) == 4 && looksLikeHost(cells[0]) && looksLikeHost(cells[1]) && isQuantity(cells[2]) &&
+			isQuantity(cells[3]):
+			roles, meaning = "src,dst,size,time", "two hosts, bytes and a one-way time"
+		default:
+			continue
+		}
+		advice := w.Errorf("no header says what these columns are; if they are %s, say so with --columns %s "+
+			"--time-unit %s (and --round-trip for whole ones)", meaning, roles, cmp.Or(w.TimeUnit, "us"))
+		return withCause{errNoTable, advice.Error()}
 	}
-	return size, ok && hasUnit && whole
+	return nil
+}
+
+func looksLikeHost(cell string) bool {
+	return hostName.MatchString(cell) && strings.ContainsAny(cell, "0123456789")
 }

@@ -59,7 +59,8 @@ func ReadModels(name, runID string, file io.ReadSeeker, hostList []byte, o Optio
 	if err != nil {
 		return nil, Result{}, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	r := &reader{Options: o, name: name, runID: runID, file: file, source: modelFormat(head, o)}
+	r := newReader(name, runID, file, o)
+	r.source = modelFormat(head, o)
 	r.result.Format = r.source
 	var found []numbered
 	if r.source == archiveFormat {

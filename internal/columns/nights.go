@@ -31,6 +31,12 @@ type date struct {
 	isLocalMidnight      bool      // it is an instant in UTC, and was moved to the day that starts then elsewhere
 }
 
+// HoldsDate reports whether a cell is a date in a form that Nights reads.
+func HoldsDate(cell string) bool {
+	_, ok := parseDate(cell)
+	return ok
+}
+
 // parseDate reads a date, with or without a time of day. The day is the one written, whatever the zone.
 func parseDate(cell string) (date, bool) {
 	cell = weekday.ReplaceAllString(strings.Join(strings.Fields(cell), " "), "")

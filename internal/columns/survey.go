@@ -186,6 +186,9 @@ func (s *Survey) separates(c *column) bool {
 	return c.seriesSplit && c.all(isWhole) && len(c.values) <= maxNumbers && !mostlyUnique && !isCounter
 }
 
+// HoldsText reports whether a column has a value that is no number, as far as the survey has looked.
+func (s *Survey) HoldsText(column int) bool { return !s.columns[column].all(isNumber) }
+
 // all reports whether every value but null passes a test.
 func (c *column) all(test func(string) bool) bool {
 	return !slices.ContainsFunc(c.values, func(v value) bool { return v.text != "" && !test(v.text) })
@@ -228,8 +231,7 @@ func isWhole(cell string) bool {
 }
 
 func isDateOrClock(cell string) bool {
-	_, isDate := parseDate(cell)
-	return isDate || clock.MatchString(cell)
+	return HoldsDate(cell) || clock.MatchString(cell)
 }
 
 // Text returns the labels of a row, given its cells in the surveyed columns, as table.Key holds them.

@@ -55,7 +55,7 @@ func Of(op string) Traits {
 	}
 	switch {
 	case strings.HasPrefix(op, "nccl_"):
-		return Traits{Judged: 2}
+		return Traits{Judged: 2, JudgedMetric: table.MetricRankMean} // and not the time to launch it
 	case strings.HasSuffix(op, "_stream"):
 		return Traits{Pairwise: true, Directed: !strings.HasPrefix(op, "bidirectional_"), Rate: true}
 	}

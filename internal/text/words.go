@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -32,3 +33,8 @@ func Excerpt(s string) string {
 	}
 	return s
 }
+
+var numbers = regexp.MustCompile(`0x[0-9a-fA-F]+|[0-9]+`)
+
+// Gist returns the start of a message without its numbers, which is the same each time that one complaint is repeated.
+func Gist(message string) string { return Excerpt(numbers.ReplaceAllString(message, "#")) }

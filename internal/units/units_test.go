@@ -41,3 +41,14 @@ func FuzzParseSizes(f *testing.F) {
 		}
 	})
 }
+
+func TestUnitsOfRate(t *testing.T) {
+	for unit, want := range map[string]float64{
+		"MB/s": 1e6, "MiB/sec": 1 << 20, "Gb/s": 1.25e8, "Gbps": 1.25e8, "Mbits/sec": 1.25e5, "MBps": 1e6,
+		"bytes_per_second": 1, "gbit_s": 1.25e8, "mbps": 0, "mb_s": 0, "MB": 0, "msgs/s": 0,
+	} {
+		if got, known := BytesPerSecond(unit); got != want || known != (want > 0) {
+			t.Errorf("%s is %v, %v; want %v", unit, got, known, want)
+		}
+	}
+}

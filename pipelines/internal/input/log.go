@@ -80,6 +80,7 @@ func (l *Log) scan() (head []byte, digest string, err error) {
 func (l *Log) try(holds string) error {
 	trial := *l
 	trial.opener.Log = notice.Log{}
+	trial.opener.repeats = newRepeats()
 	if holds == ImportedModels {
 		_, err := trial.readModels()
 		return err
@@ -88,9 +89,11 @@ func (l *Log) try(holds string) error {
 }
 
 // ImportID is the same for two imports that give the same samples: of one content with the same options, and under
-// the same name if that supplies hosts.
+// the same name if that supplies hosts or labels.
 func (l *Log) ImportID() string {
-	identity := l.id.SHA256 + l.flags + string(l.hostList) + strings.Join(l.opener.Ingest.HostsInName(l.path), ",")
+	o := &l.opener.Ingest
+	fromName := strings.Join(o.HostsInName(l.path), ",") + o.LabelsInName(l.path)
+	identity := l.id.SHA256 + l.flags + string(l.hostList) + fromName
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:16]
 }
 
@@ -147,9 +150,7 @@ func (l *Log) report(r ingest.Result) {
 	for _, rule := range r.Rules {
 		log.Say(notice.Info, "%s: %s", l.path, rule)
 	}
-	for _, text := range r.Warnings {
-		log.Say(notice.Warning, "%s", text)
-	}
+	l.opener.repeats.say(log, l.path, &r)
 	for _, text := range r.Skipped {
 		log.Say(notice.Partial, "%s", text)
 	}

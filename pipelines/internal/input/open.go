@@ -31,7 +31,7 @@ func Open(paths []string, o Options) (Set, error) {
 		return Set{}, err
 	}
 	o.Pipes = cmp.Or(o.Pipes, &Pipes{})
-	opener := opener{Options: o, isOneOfMany: len(found) > 1}
+	opener := opener{Options: o, isOneOfMany: len(found) > 1, repeats: newRepeats()}
 	inputs, err := opener.openAll(found)
 	if err != nil {
 		return Set{}, err
@@ -49,6 +49,7 @@ func Open(paths []string, o Options) (Set, error) {
 type opener struct {
 	Options
 	isOneOfMany bool
+	repeats     *repeats
 }
 
 func (o opener) openAll(found []candidate) (inputs []*Input, err error) {
