@@ -57,7 +57,7 @@ func followPage(t *testing.T, page string) {
 				page, step.Line, step.Command, result.Code, step.Codes, result.Stdout, result.Stderr)
 			continue
 		}
-		if !step.Checked || step.Matches(output) {
+		if !step.Checked || result.Code != step.Codes[0] || step.Matches(output) {
 			continue
 		}
 		if *update {
@@ -154,6 +154,7 @@ func (s *pageShell) anonymise(t *testing.T, output string) string {
 		filepath.Dir(self(t)), "/home/you/.local/bin",
 		s.started.Format(time.DateOnly), day,
 		time.Now().Format(time.DateOnly), day,
+		time.Now().UTC().Format("20060102T"), "20260201T",
 	}
 	if s.tools != "" {
 		replacements = append(replacements, s.tools, "/usr/bin")
@@ -165,7 +166,7 @@ func (s *pageShell) anonymise(t *testing.T, output string) string {
 	output = strings.NewReplacer(replacements...).Replace(output)
 	shortHost, _, _ := strings.Cut(host, ".")
 	hostWord := regexp.MustCompile(`\b(` + regexp.QuoteMeta(host) + `|` + regexp.QuoteMeta(shortHost) + `)\b`)
-	return hostWord.ReplaceAllString(output, "login")
+	return hostWord.ReplaceAllString(output, "pc")
 }
 
 var (
@@ -197,6 +198,31 @@ func TestDocsLinks(t *testing.T) {
 				t.Errorf("%s links to %s, which is not there", page, target)
 			} else if anchor != "" && !slices.Contains(anchorsOf(testkit.Read(t, testkit.Root(), target)), anchor) {
 				t.Errorf("%s links to %s#%s, but there is no such heading", page, target, anchor)
+			}
+		}
+	}
+}
+
+// The troubleshooting page quotes messages that are hard to provoke, with … for their variable parts.
+func TestDocsQuoteRealMessages(t *testing.T) {
+	var source strings.Builder
+	for _, dir := range []string{"cmd", "ingest", "internal", "models", "pipelines"} {
+		for name, content := range testkit.Files(t, filepath.Join(testkit.Root(), dir)) {
+			if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+				source.WriteString(content)
+			}
+		}
+	}
+	code := regexp.MustCompile(`" ?\+\s*"`).ReplaceAllString(source.String(), "")
+	page := testkit.Read(t, testkit.Root(), "docs", "troubleshooting.md")
+	quotes := regexp.MustCompile(`(?m)^> (.*)$`).FindAllStringSubmatch(page, -1)
+	if len(quotes) == 0 {
+		t.Fatal("the page quotes no message")
+	}
+	for _, quote := range quotes {
+		for part := range strings.SplitSeq(quote[1], "…") {
+			if !strings.Contains(code, part) {
+				t.Errorf("no message has %q", part)
 			}
 		}
 	}

@@ -1,5 +1,5 @@
 // Package lang compiles descriptions of message-passing programs, and steps through them one rank at a time.
-// docs/language.md describes the language.
+// docs/reference/language.md describes the language.
 package lang
 
 import (

@@ -10,7 +10,14 @@ import (
 const gap = "..."
 
 // figure is a number with its unit, which goes with it: 990 ns on one run is 1.01 µs on the next.
-var figure = regexp.MustCompile(`[-+]?\d[\d,.]*(e[-+]?\d+)?( ?([nµm]?s|[kKMGT]?i?B|[kMGT]?flop)(/[sB])?\b)?`)
+// A list with single spaces is one figure.
+var figure = regexp.MustCompile(`[-+]?\d[\d,.]*( \d+)*(e[-+]?\d+)?( ?([nµm]?s|[kKMGT]?i?B|[kMGT]?flop)(/[sB])?\b)?`)
+
+// identifier is a checksum or a run's id, which a page shows but no two builds or runs share.
+var identifier = regexp.MustCompile(`sha256 [0-9a-f]+|\d{8}T\d{6}Z-[\w-]+`)
+
+// warning starts a line that real measurements get on one machine or day, and not on another.
+var warning = regexp.MustCompile(`^(pongfit: warning:|  warning  )`)
 
 // Lines splits output as a page shows it: without spaces at the ends of lines, or empty lines at its end.
 func Lines(output string) []string {
@@ -26,21 +33,32 @@ func shape(line string) string {
 	return strings.Join(strings.Fields(figure.ReplaceAllString(line, "#")), " ")
 }
 
-// shapes also joins like lines, since the number of a fit's segments, say, differs between runs too.
+// shapes leaves out warnings, and joins like lines, since the number of a fit's segments, say, differs too.
 func shapes(lines []string) []string {
-	result := make([]string, len(lines))
-	for i, line := range lines {
-		result[i] = shape(line)
+	var result []string
+	for _, line := range lines {
+		if !warning.MatchString(line) {
+			result = append(result, shape(line))
+		}
 	}
 	return slices.Compact(result)
 }
 
 // Matches reports whether the page shows this output.
 func (s Step) Matches(output []string) bool {
+	shown, output := withoutIdentifiers(s.Shown), withoutIdentifiers(output)
 	if s.Varies {
-		return matches(shapes(s.Shown), shapes(output))
+		return matches(shapes(shown), shapes(output))
 	}
-	return matches(s.Shown, output)
+	return matches(shown, output)
+}
+
+func withoutIdentifiers(lines []string) []string {
+	result := make([]string, len(lines))
+	for i, line := range lines {
+		result[i] = identifier.ReplaceAllString(line, "ID")
+	}
+	return result
 }
 
 func matches(shown, output []string) bool {

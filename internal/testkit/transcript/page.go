@@ -3,13 +3,13 @@
 // These parts of a page are steps:
 //
 //	```console          "$ " starts a command, and the lines up to the next one are its output.
-//	```console varies   The same, for figures that differ from run to run.
+//	```console varies   The same, for real measurements: figures may differ, and warnings may come and go.
 //	```sh               Each line is a command, whose output is not shown.
 //	```toml file=NAME   The block, in any language, is a file to write.
 //	<!-- $ COMMAND -->  A command that the reader does not see.
 //
 // A command must exit with 0, unless its comment names other codes: "# exit 4", "# exit 0 or 3".
-// In output, a line of three dots stands for any number of lines.
+// The output shown is that of the first code. In it, a line of three dots stands for any number of lines.
 package transcript
 
 import (
