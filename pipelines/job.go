@@ -92,7 +92,8 @@ func (j *Job) inputOptions() input.Options {
 		j.pipes = &input.Pipes{}
 	}
 	return input.Options{
-		Ingest: j.Ingest, Topology: j.Topology, KeepGoing: j.KeepGoing, Pipes: j.pipes, Log: j.Log.internal(),
+		Ingest: j.Ingest, Topology: j.Topology, History: j.History, KeepGoing: j.KeepGoing,
+		Pipes: j.pipes, Log: j.Log.internal(),
 	}
 }
 

@@ -43,7 +43,8 @@ func (j *Job) Predict(q Question) ([]Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := input.CheckOutputs(slices.Concat(j.Inputs, q.Against, []string{q.Program}), q.Plot, q.Timeline); err != nil {
+	read := slices.Concat(j.Inputs, q.Against, []string{q.Program, j.Topology})
+	if err := input.CheckOutputs(read, q.Plot, q.Timeline); err != nil {
 		return nil, err
 	}
 	data, err := j.machine(&q)

@@ -20,11 +20,12 @@ func (a *app) emitCommand() *cobra.Command {
 
 func (a *app) emitFormatCommand(format emit.Format) *cobra.Command {
 	cmd := &cobra.Command{Use: format.Name + " INPUT... -o PATH", Short: "Write " + format.About}
-	where := "write to `PATH`, instead of standard output"
+	var out *string
 	if format.Folder {
-		where = "the folder `PATH` to write into"
+		out = addOutputFlag(cmd, true, "the folder `PATH` to write into")
+	} else {
+		out = addTextOutputFlag(cmd)
 	}
-	out := addOutputFlag(cmd, format.Folder, where)
 	var o emit.Options
 	options.Emit(cmd.Flags(), format, &o)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {

@@ -75,13 +75,36 @@ func addSelectionFlags(cmd *cobra.Command, job *pipelines.Job, classes *bool) {
 	cmd.MarkFlagsMutuallyExclusive("pair", "classes")
 }
 
+// standardOutput is the name that other programs' -o takes for it.
+const standardOutput = "-"
+
+// addOutputFlag adds -o for a table, a page or a folder, none of which can go to standard output.
 func addOutputFlag(cmd *cobra.Command, required bool, usage string) *string {
 	out := cmd.Flags().StringP("output", "o", "", usage)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if *out == "" && (required || cmd.Flags().Changed("output")) {
+		switch {
+		case *out == "" && (required || cmd.Flags().Changed("output")):
 			return usagef("say where to write with -o")
+		case *out == standardOutput && required:
+			return usagef("this cannot be written to standard output; give -o a path")
+		case *out == standardOutput:
+			return usagef("-o takes a path; leave it out to print the result")
 		}
 		return nil
+	}
+	return out
+}
+
+// addTextOutputFlag adds -o for one file that may also go to standard output. The path is then empty.
+func addTextOutputFlag(cmd *cobra.Command) *string {
+	out := addOutputFlag(cmd, false, "write to `PATH` (default -, which is standard output)")
+	checkPath := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if *out == standardOutput {
+			*out = ""
+			return nil
+		}
+		return checkPath(cmd, args)
 	}
 	return out
 }

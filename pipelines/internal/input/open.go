@@ -20,6 +20,7 @@ type Options struct {
 	Topology  string // a file with the hierarchy, in place of any that came with the inputs
 	KeepGoing bool   // pass over an input that cannot be read
 	Output    string // a folder that is no input, though it may lie in one
+	History   string // is read later, so no output may replace it
 	Pipes     *Pipes // may be nil, if the inputs are opened only once
 	Log       notice.Log
 }
@@ -43,7 +44,7 @@ func Open(paths []string, o Options) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	return Set{inputs: inputs, topology: tree, topologyFile: o.Topology}, nil
+	return Set{inputs: inputs, topology: tree, alsoRead: []string{o.Topology, o.History}}, nil
 }
 
 type opener struct {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,9 +16,9 @@ import (
 
 // Set is some open inputs. Its methods return new sets, and leave it as it is.
 type Set struct {
-	inputs       []*Input
-	topology     *topology.Tree
-	topologyFile string
+	inputs   []*Input
+	topology *topology.Tree
+	alsoRead []string // files beside the inputs that no output may replace
 }
 
 // All returns the inputs in the order in which they were named.
@@ -90,10 +91,13 @@ func (s Set) For(verb string, tables ...string) (Set, error) {
 
 // CheckOutputs is the function of that name, for the files of this set.
 func (s Set) CheckOutputs(outputs ...string) error {
-	read := []string{s.topologyFile}
+	read := slices.Clone(s.alsoRead)
 	for _, in := range s.inputs {
 		if in.info != nil {
 			read = append(read, in.Path)
+		}
+		if in.Log != nil && in.Log.hostList != nil {
+			read = append(read, in.Path+hostListSuffix)
 		}
 	}
 	return CheckOutputs(read, outputs...)
@@ -108,6 +112,8 @@ func CheckOutputs(read []string, outputs ...string) error {
 		}
 		isSamePath := func(other string) bool { return filepath.Clean(other) == filepath.Clean(output) }
 		switch {
+		case output == stdinPath:
+			return errors.New("this output cannot go to standard output; name a file, or write ./- for one of that name")
 		case slices.ContainsFunc(outputs[i+1:], isSamePath):
 			return fmt.Errorf("%s is named for two outputs; choose two files", output)
 		case isAmong(output, read):
