@@ -2,6 +2,7 @@ package transform
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/stats"
@@ -28,7 +29,7 @@ func Summarise(s *table.Series, rule Rule) table.Summary {
 	if first != 0 {
 		sum.MeasuredAt = time.UnixMicro(first / 1000).UTC()
 	}
-	stats.Sort(all)
+	slices.Sort(all)
 
 	sum.N = int64(len(all))
 	sum.Min, sum.Max = stats.Quantile(all, 0), stats.Quantile(all, 1)

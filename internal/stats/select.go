@@ -1,6 +1,9 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // MedianInPlace returns the median of values, none of which is NaN, in linear time. It reorders them.
 func MedianInPlace(values []float64) float64 {
@@ -45,7 +48,7 @@ func Select(values []float64, k int) float64 {
 			return values[k]
 		}
 	}
-	Sort(values[lo : hi+1])
+	slices.Sort(values[lo : hi+1])
 	return values[k]
 }
 

@@ -26,7 +26,7 @@ func Quantile(sorted []float64, q float64) float64 {
 // Sorted returns a sorted copy of values.
 func Sorted(values []float64) []float64 {
 	s := slices.Clone(values)
-	Sort(s)
+	slices.Sort(s)
 	return s
 }
 

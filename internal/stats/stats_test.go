@@ -74,12 +74,18 @@ func TestNonNegative(t *testing.T) {
 	testkit.Near(t, "slope through the origin", x[1], 22.0/14*1e-6, 1e-9)
 }
 
-func TestSortAgreesWithTheLibrary(t *testing.T) {
+func TestMeanStddevOfFewOrEqualValues(t *testing.T) {
+	if mean, stddev := MeanStddev(nil); !math.IsNaN(mean) || !math.IsNaN(stddev) {
+		t.Errorf("no values: %v, %v", mean, stddev)
+	}
+	if mean, stddev := MeanStddev([]float64{3}); mean != 3 || !math.IsNaN(stddev) {
+		t.Errorf("one value: %v, %v", mean, stddev)
+	}
 	rapid.Check(t, func(t *rapid.T) {
-		n := rapid.IntRange(0, 300).Draw(t, "n")
-		values := rapid.SliceOfN(rapid.Float64(), n, n).Draw(t, "values")
-		if got, want := Sorted(values), slices.Sorted(slices.Values(values)); !slices.Equal(got, want) {
-			t.Fatal(got, want)
+		value := rapid.Float64Range(1e-9, 1).Draw(t, "value")
+		values := slices.Repeat([]float64{value}, rapid.IntRange(2, 5000).Draw(t, "n"))
+		if _, stddev := MeanStddev(values); !(stddev <= 1e-15*value) {
+			t.Fatal(stddev)
 		}
 	})
 }

@@ -7,6 +7,11 @@ import (
 
 // Parquet stores nulls and dictionary indices in a hybrid of repeats and bit-packed groups of eight.
 // Arrow expands them to a value per row. A key repeats for a whole series, so here they stay runs.
+//
+// That pays for this file, chunk_read.go and chunk_write.go. In CPU time on 11 million samples, Arrow v15's column
+// readers made histogram take 2.1 times as long, and clean 1.8 times; its column writers made synth take 14 times as
+// long, and histogram 2.9 times. Skipping the columns that the footer's statistics call constant brings the readers to
+// 1.3 times, but trusts other programs' statistics, and clean is then less than 3 times as fast as DuckDB.
 
 // run is a value, and the position after its last repeat.
 type run struct{ value, end int32 }
