@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,25 +67,18 @@ func Link(target, path string) error {
 	return nil
 }
 
-// Fingerprint identifies a file's content cheaply, or is empty if it cannot be read.
-// A table is known by its footer, which has the checksum of the rest.
+// Fingerprint identifies a file's content, or is empty if it cannot be read.
+// It reads the whole file: a table's footer stays the same when a page is damaged.
 func Fingerprint(path string) string {
 	f, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer f.Close()
-	info, err := f.Stat()
+	sum := crc32.NewIEEE()
+	size, err := io.Copy(sum, f)
 	if err != nil {
 		return ""
 	}
-	var from int64
-	if strings.HasSuffix(path, ".parquet") {
-		from = max(info.Size()-4096, 0)
-	}
-	sum := crc32.NewIEEE()
-	if _, err := io.Copy(sum, io.NewSectionReader(f, from, info.Size()-from)); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%d-%08x", info.Size(), sum.Sum32())
+	return fmt.Sprintf("%d-%08x", size, sum.Sum32())
 }
