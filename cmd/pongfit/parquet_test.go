@@ -86,7 +86,7 @@ func TestDuckDBsFilesAreInput(t *testing.T) {
 		"(select 'a' src_host, 'b' dst_host, -8 size_bytes, 1e-6 time_s) to 'bad.parquet'":  "row 1: size_bytes is -8",
 		"(select 'a' src_host, 'b' dst_host, 8 size_bytes, -1e-6 time_s) to 'bad.parquet'":  "no valid sample",
 		"(" + four + " limit 0) to 'bad.parquet'":                                           "has no rows",
-		"(" + four + ") to 'bad.parquet' (kv_metadata {'pongfit.format_version': '2'})":     "use a newer pongfit",
+		"(" + four + ") to 'bad.parquet' (kv_metadata {'pongfit.format_version': '3'})":     "use a newer pongfit",
 	} {
 		testkit.Query(t, dir, "copy "+statement)
 		if r := pongfitExit(t, []int{exitFailed}, "fit", filepath.Join(dir, "bad.parquet")); !strings.Contains(r.Stderr, says) {

@@ -9,13 +9,23 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
 )
 
-// FormatVersion is written into every footer and run.json. Files of a later version are refused.
-const FormatVersion = 1
+// Every footer and run.json names the oldest format that holds its content. A release that knows nothing of labels
+// then goes on reading what has none, and refuses what it would pool.
+const (
+	formatPlain    = 1
+	formatLabelled = 2
+
+	// FormatVersion is the newest format. Files of a later one are refused.
+	FormatVersion = formatLabelled
+)
+
+const labelsColumn = "labels"
 
 // The tables' names, as footers give them.
 const (
@@ -57,11 +67,15 @@ type InputID struct {
 
 // footer returns a table's key-value metadata. The checksum comes last, so
 // that it is the last text of its shape in the file.
-func footer(tableName string, origin Origin) [][2]string {
+func footer(tableName string, origin Origin, hasLabels bool) [][2]string {
 	made, _ := json.Marshal(origin) // strings always marshal
+	version := formatPlain
+	if hasLabels || slices.ContainsFunc(origin.Runs, func(run table.Run) bool { return run.Labels != "" }) {
+		version = formatLabelled
+	}
 	return [][2]string{
 		{keyTable, tableName},
-		{keyVersion, fmt.Sprint(FormatVersion)},
+		{keyVersion, fmt.Sprint(version)},
 		{keyOrigin, string(made)},
 		{keyChecksum, blankChecksum},
 	}

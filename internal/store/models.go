@@ -56,13 +56,12 @@ func writeStructs[T any](path, tableName string, origin Origin, columns []schema
 	}
 	w.CompressionType, w.RowGroupSize = xparquet.CompressionCodec_ZSTD, 8<<20
 	w.Footer.CreatedBy = new(createdBy)
-	for _, kv := range footer(tableName, origin) {
-		w.Footer.KeyValueMetadata = append(w.Footer.KeyValueMetadata, &xparquet.KeyValue{Key: kv[0], Value: &kv[1]})
-	}
+	hasLabels := false
 	last := make([]any, len(columns))
 	err = produce(func(row *T) error {
 		for i, c := range columns {
 			last[i] = nullable(c.Field(row), last[i])
+			hasLabels = hasLabels || last[i] != nil && c.Name == labelsColumn
 		}
 		if err := guard(func() error { return w.Write(slices.Clone(last)) }); err != nil {
 			return writeError(path, err)
@@ -71,6 +70,9 @@ func writeStructs[T any](path, tableName string, origin Origin, columns []schema
 	})
 	if err != nil {
 		return err
+	}
+	for _, kv := range footer(tableName, origin, hasLabels) {
+		w.Footer.KeyValueMetadata = append(w.Footer.KeyValueMetadata, &xparquet.KeyValue{Key: kv[0], Value: &kv[1]})
 	}
 	if err := guard(w.WriteStop); err != nil {
 		return writeError(path, err)

@@ -37,7 +37,7 @@ type Run struct {
 // may also be added to: its own manifest then stands in place of m. Close it after use.
 func CreateRun(dir string, m Manifest) (*Run, error) {
 	r := &Run{Manifest: m, dir: dir}
-	r.FormatVersion, r.Status, r.Parts = FormatVersion, Running, []Part{}
+	r.FormatVersion, r.Status, r.Parts = formatPlain, Running, []Part{}
 	_, missing := os.Stat(dir)
 	r.madeFolder = missing != nil
 	if err := MakeFolder(dir); err != nil {
@@ -178,7 +178,15 @@ func (r *Run) Write(s *table.Series) (err error) {
 			return err
 		}
 	}
+	r.noteLabels(s.Labels)
 	return r.part.Write(s, nil)
+}
+
+// noteLabels raises the run's format once anything in it has labels.
+func (r *Run) noteLabels(labels string) {
+	if labels != "" {
+		r.FormatVersion = max(r.FormatVersion, formatLabelled)
+	}
 }
 
 func (r *Run) endPart() error {
@@ -202,6 +210,7 @@ func (r *Run) Publish() error {
 	if err := r.endPart(); err != nil {
 		return err
 	}
+	r.noteLabels(r.Labels)
 	return WriteFile(filepath.Join(r.dir, ManifestName), func(w io.Writer) error {
 		enc := json.NewEncoder(w)
 		enc.SetIndent("", "  ")
@@ -236,6 +245,7 @@ func (r *Run) AddModels(models []table.Model) error {
 	r.Models = modelsName
 	return WriteModels(path, Origin{Stage: Imported}, func(write func(*table.Model) error) (err error) {
 		for i := 0; err == nil && i < len(models); i++ {
+			r.noteLabels(models[i].Labels)
 			err = write(&models[i])
 		}
 		return err

@@ -151,7 +151,8 @@ func FuzzManifest(f *testing.F) {
 	f.Add([]byte(`{"format_version":1,"parts":[{"file":"../x"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := parseManifest("run.json", data)
-		if err == nil && (m.FormatVersion != FormatVersion || slices.ContainsFunc(m.Parts, func(p Part) bool { return !filepath.IsLocal(p.File) })) {
+		isOutside := func(p Part) bool { return !filepath.IsLocal(p.File) }
+		if err == nil && (m.FormatVersion < 1 || m.FormatVersion > FormatVersion || slices.ContainsFunc(m.Parts, isOutside)) {
 			t.Fatalf("accepted %+v", m)
 		}
 	})

@@ -74,6 +74,10 @@ type fileWriter struct {
 	fields  []field
 	columns []columnWriter
 	groups  int16
+
+	table     string
+	origin    Origin
+	hasLabels bool // some row so far has
 }
 
 type countedWriter struct {
@@ -97,14 +101,11 @@ func createTable(path, tableName string, origin Origin, fields []field) (*fileWr
 	for _, f := range fields {
 		nodes = append(nodes, f.node())
 	}
-	meta := metadata.NewKeyValueMetadata()
-	for _, kv := range footer(tableName, origin) {
-		_ = meta.Append(kv[0], kv[1]) // JSON is valid UTF-8
-	}
 	root := pqschema.MustGroup(pqschema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1))
 	props := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCreatedBy(createdBy))
-	w := &fileWriter{out: countedWriter{pending: out}, fields: fields, columns: make([]columnWriter, len(fields))}
-	w.footer = metadata.NewFileMetadataBuilder(pqschema.NewSchema(root), props, meta)
+	w := &fileWriter{out: countedWriter{pending: out}, fields: fields, table: tableName, origin: origin}
+	w.columns = make([]columnWriter, len(fields))
+	w.footer = metadata.NewFileMetadataBuilder(pqschema.NewSchema(root), props, nil)
 	for i, f := range fields {
 		w.columns[i].reset(f)
 	}
@@ -133,6 +134,7 @@ func (w *fileWriter) rowGroup(rows int, fill func(column int, c *columnWriter)) 
 			if total += size; err != nil {
 				return err
 			}
+			w.hasLabels = w.hasLabels || w.fields[i].name == labelsColumn && w.columns[i].any
 			w.columns[i].reset(w.fields[i])
 		}
 		w.groups = min(w.groups, math.MaxInt16-1) + 1 // only encryption needs them to differ
@@ -146,6 +148,11 @@ func (w *fileWriter) close() error {
 		if err != nil {
 			return err
 		}
+		keys := metadata.NewKeyValueMetadata()
+		for _, kv := range footer(w.table, w.origin, w.hasLabels) {
+			_ = keys.Append(kv[0], kv[1]) // JSON is valid UTF-8
+		}
+		meta.FileMetaData.KeyValueMetadata = keys
 		// These are optional, and Arrow lists them in the random order of a map.
 		for _, group := range meta.RowGroups {
 			for _, c := range group.Columns {
