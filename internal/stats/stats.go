@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -67,23 +68,8 @@ func MAD(sorted []float64, median float64) float64 {
 	return (previous + current) / 2
 }
 
-// MeanStddev returns the mean and the sample standard deviation, which is NaN
-// for fewer than two values.
-func MeanStddev(values []float64) (mean, stddev float64) {
-	n := float64(len(values))
-	for _, v := range values {
-		mean += v
-	}
-	mean /= n
-	if n < 2 {
-		return mean, math.NaN()
-	}
-	var squares float64
-	for _, v := range values {
-		squares += (v - mean) * (v - mean)
-	}
-	return mean, math.Sqrt(squares / (n - 1))
-}
+// MeanStddev returns the mean and the sample standard deviation, which is NaN for fewer than two values.
+func MeanStddev(values []float64) (mean, stddev float64) { return stat.MeanStdDev(values, nil) }
 
 // StudentT returns the two-sided critical value at a confidence level such as
 // 0.95. It is NaN without a degree of freedom.
