@@ -20,15 +20,19 @@ const batchRows, batchPieces = 1 << 20, 1 << 15
 
 // ReadSamples calls each with the file's batches. Where it can, it leaves a row group's
 // decoding to the batch, so that several are decoded at once; the file then stays open until that is done.
-// Reps and Counts, which statistics do not use, are read only if whole is set. Rows counts a batch's samples.
+// Unless whole is set, Counts are left out, and so are Reps where there are no Starts: statistics use them only to
+// tell visits apart. Rows counts a batch's samples.
 func (f *File) ReadSamples(whole bool, each func(b Batch, rows int64) error) error {
 	if err := f.require("src_host", "dst_host", "size_bytes", "time_s"); err != nil {
 		return err
 	}
 	fields := append(fieldsOf(schema.Key, new(table.Key)),
 		field{name: "time_s", kind: float}, field{name: "status"}, field{name: "stat"}, field{name: "start_ns", kind: integer})
+	if whole || f.has("start_ns") {
+		fields = append(fields, field{name: "rep", kind: integer})
+	}
 	if whole {
-		fields = append(fields, field{name: "rep", kind: integer}, field{name: "n", kind: integer})
+		fields = append(fields, field{name: "n", kind: integer})
 	}
 	grouped := f.Ours // another program's rows may each be a piece, until a row group has shown otherwise
 	for i := range f.starts {
@@ -138,6 +142,9 @@ func (g *group) readValues(first int64, n int) (all table.Series, err error) {
 	}
 	for i, to := range []*[]int64{&all.Starts, &all.Reps, &all.Counts}[:len(columns)-3] {
 		c := columns[3+i]
+		if isWhole := len(columns) == 6; !isWhole && to == &all.Reps && all.Starts == nil {
+			continue
+		}
 		if c.seek(first); err != nil || c.cell < 0 && c.until >= first+int64(n) {
 			continue
 		}
