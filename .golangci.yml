@@ -64,22 +64,57 @@ linters:
           files: ["${base-path}/emit/**", "!$test"]
           deny: [*ingest, *transform, *options]
 
-        # Within pipelines, from the top: nightly, measure, derive, series, input; then notice, datadir and recipe.
+        # pipelines/internal is in layers. From the top: nightly and setup; forecast and measure; output; verdicts and
+        # runfolder; derive; series; input; notice, parallel, datadir and recipe. Each rule keeps one from those below.
         below-nightly:
-          files: ["${base-path}/pipelines/internal/**", "!${base-path}/pipelines/internal/nightly/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/nightly, desc: imports run downward}]
-        below-measure:
-          files: ["${base-path}/pipelines/internal/{derive,series,input,notice,datadir,recipe}/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/measure, desc: imports run downward}]
+          files:
+            - "${base-path}/pipelines/internal/**"
+            - "!${base-path}/pipelines/internal/{nightly,setup}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/nightly, desc: imports run downward}
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/setup, desc: imports run downward}
+        below-forecast:
+          files:
+            - "${base-path}/pipelines/internal/**"
+            - "!${base-path}/pipelines/internal/{nightly,setup,forecast,measure}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/forecast, desc: imports run downward}
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/measure, desc: imports run downward}
+        below-output:
+          files:
+            - "${base-path}/pipelines/internal/**"
+            - "!${base-path}/pipelines/internal/{nightly,setup,forecast,measure,output}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/output, desc: imports run downward}
+        below-verdicts:
+          files:
+            - "${base-path}/pipelines/internal/**"
+            - "!${base-path}/pipelines/internal/{nightly,setup,forecast,measure,output,verdicts,runfolder}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/verdicts, desc: imports run downward}
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/runfolder, desc: imports run downward}
         below-derive:
-          files: ["${base-path}/pipelines/internal/{series,input,notice,datadir,recipe}/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/derive, desc: imports run downward}]
+          files:
+            - "${base-path}/pipelines/internal/{series,input,notice,parallel,datadir,recipe}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/derive, desc: imports run downward}
         below-series:
-          files: ["${base-path}/pipelines/internal/{input,notice,datadir,recipe}/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/series, desc: imports run downward}]
+          files:
+            - "${base-path}/pipelines/internal/{input,notice,parallel,datadir,recipe}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/series, desc: imports run downward}
         below-input:
-          files: ["${base-path}/pipelines/internal/{notice,datadir,recipe}/**", "!$test"]
-          deny: [{pkg: github.com/pongfit/pongfit/pipelines/internal/input, desc: imports run downward}]
+          files:
+            - "${base-path}/pipelines/internal/{notice,parallel,datadir,recipe}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/pongfit/pongfit/pipelines/internal/input, desc: imports run downward}
   exclusions:
     presets: [std-error-handling]
     rules:
