@@ -104,6 +104,65 @@ var expected = []struct {
 		1 pingpong half_rtt (iterations=64):
 		1 pingpong half_rtt (iterations=128): 1024=2.6`},
 	{file: "flux-hostlist-after-table.out", want: `5 pingpong half_rtt fir-3,fir-7: 8=14.2`},
+	{file: "ib-write-lat.csv", options: Options{Format: "perftest"}, want: `9 pingpong half_rtt (rdma): 65536=6.56`},
+	{file: "ib-write-bw.txt", want: `6 stream gap (rdma_write): 65536=5.46133`},
+	{file: "ib-write-bw-gbits.txt", want: `1 stream gap (rdma_write): 65536=5.46133`},
+	{file: "fi-pingpong.txt", want: `8 pingpong half_rtt (libfabric verbs msg): 64=2.5 65536=11.4`},
+	{file: "ucx-perftest.txt", want: `
+		1 pingpong half_rtt (ucx_tag_lat): 8=1.24
+		1 stream gap (ucx_tag_bw): 1048576=88`},
+	{file: "iperf3.txt", want: `1 stream gap (tcp) 192.0.2.1,192.0.2.2: 131072=113.115`},
+	{file: "iperf3.json", want: `1 stream gap (tcp) ash01,ash02: 131072=112.027`},
+	{file: "gpcnet.txt", want: `
+		1 gpcnet_rr_two_sided_lat rank_mean (isolated) nprocs 64: 8=1.7
+		1 gpcnet_rr_get_lat rank_mean (isolated) nprocs 64: 8=3.1
+		1 gpcnet_rr_two_sided_bw gap (isolated) nprocs 64: 131072=83.3333
+		1 gpcnet_rr_put_bw gap (isolated) nprocs 64:
+		1 gpcnet_rr_two_sided_bw_sync gap (isolated) nprocs 64:
+		1 gpcnet_nat_two_sided_bw gap (isolated) nprocs 64:
+		1 gpcnet_multiple_allreduce rank_mean (isolated) nprocs 64: 8=6.4
+		1 gpcnet_multiple_alltoall gap (isolated) nprocs 64:`},
+	{file: "hpcc-latency-bandwidth.txt", want: `
+		2 all_pairs_pingpong half_rtt nprocs 8: 8=1.8 2000000=200
+		2 hpcc_natural_ring rank_max nprocs 8: 8=2.3
+		2 hpcc_random_ring rank_max nprocs 8: 8=2.6 2000000=833.333`},
+	{file: "mpigraph-matrix.txt", want: `
+		1 stream gap (mpigraph window=10) ash01,ash02 nprocs 5 concurrency 5: 1048576=99.99
+		1 stream gap (mpigraph window=10) ash01,ash03 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash01,ash04 nprocs 5 concurrency 5: 1048576=399.521
+		1 stream gap (mpigraph window=10) ash01,ash05 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash02,ash01 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash02,ash03 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash02,ash04 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash02,ash05 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash03,ash01 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash03,ash02 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash03,ash04 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash03,ash05 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash04,ash01 nprocs 5 concurrency 5: 1048576=395.257
+		1 stream gap (mpigraph window=10) ash04,ash02 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash04,ash03 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash04,ash05 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash05,ash01 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash05,ash02 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash05,ash03 nprocs 5 concurrency 5:
+		1 stream gap (mpigraph window=10) ash05,ash04 nprocs 5 concurrency 5:`},
+	{file: "host-host-latency.txt", options: Options{Columns: []string{"src", "dst", "time"}, TimeUnit: "us"}, want: `
+		1 pingpong half_rtt ash01,ash02: ?=1.6
+		1 pingpong half_rtt ash01,ash03: ?=1.63
+		1 pingpong half_rtt ash01,ash04: ?=3.24
+		1 pingpong half_rtt ash01,ash05: ?=1.61
+		1 pingpong half_rtt ash01,ash06: ?=1.6
+		1 pingpong half_rtt ash02,ash03: ?=1.63
+		1 pingpong half_rtt ash02,ash04: ?=3.24
+		1 pingpong half_rtt ash02,ash05: ?=1.61
+		1 pingpong half_rtt ash02,ash06: ?=1.6
+		1 pingpong half_rtt ash03,ash04: ?=3.26
+		1 pingpong half_rtt ash03,ash05: ?=1.62
+		1 pingpong half_rtt ash03,ash06: ?=1.61
+		1 pingpong half_rtt ash04,ash05: ?=3.2
+		1 pingpong half_rtt ash04,ash06: ?=3.26
+		1 pingpong half_rtt ash05,ash06: ?=1.62`},
 }
 
 // describeKey spells what is known of a key, but for the size, the source and a run_id without a number.

@@ -107,7 +107,7 @@ func (r *reader) findLaterNamings() error {
 			return nil
 		}
 		later = append(later, laterNaming{from, r.Line(), hosts})
-		from, titles, endsInTable = r.Line(), map[string]bool{}, false
+		from, titles, endsInTable = r.Line()+1, map[string]bool{}, false
 	}
 	if !endsInTable || r.HostPattern == nil {
 		r.later = later

@@ -73,7 +73,7 @@ func Formats() []string {
 	for _, f := range formats() {
 		names = append(names, f.name)
 	}
-	return append(slices.Compact(names), plainFormat, archiveFormat, tableFormat)
+	return append(slices.Compact(names), matrixFormat, plainFormat, archiveFormat, tableFormat)
 }
 
 // Check reports what is wrong with the options, in the words of their flags.
@@ -127,13 +127,18 @@ func Read(name, runID string, file io.ReadSeeker, o Options, each func(*table.Se
 	return r.result, err
 }
 
-// readTables reads the file as a log, and if no format shows in it, as plain tables.
+// readTables reads the file as a log, and if no format shows in it, as matrices or else as plain tables.
 func (r *reader) readTables() error {
 	if err := r.pass(r.findLaterNamings); err != nil {
 		return err
 	}
 	if len(r.formats) > 0 {
 		if err := r.pass(r.readLog); err != nil {
+			return err
+		}
+	}
+	if r.result.Format == "" && r.Columns == nil && cmp.Or(r.Format, matrixFormat) == matrixFormat {
+		if err := r.pass(func() error { return readMatrices(r) }); err != nil {
 			return err
 		}
 	}

@@ -244,7 +244,7 @@ func (w *plainWalk) openTable(line string) error {
 		return err
 	}
 	cells := l.splitFirstRow(w.header, line)
-	if cells == nil {
+	if cells == nil || w.header == nil && strings.HasSuffix(cells[0], ":") { // "srun: job 81" is no pair
 		w.otherLine(line)
 		return nil
 	}

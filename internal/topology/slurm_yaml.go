@@ -3,6 +3,7 @@ package topology
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -33,7 +34,7 @@ func readSlurmYAML(name, content string) ([]*netSwitch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	entries := append(chosen.Tree.Switches, chosen.Block.Blocks...)
+	entries := slices.Concat(chosen.Tree.Switches, chosen.Block.Blocks)
 	if len(entries) == 0 {
 		return nil, fmt.Errorf("%s: the default topology, %q, has no switches or blocks; "+
 			"move cluster_default: true to one that has, or leave out --topology", name, text.Excerpt(chosen.Name))
