@@ -11,6 +11,7 @@ import (
 type surroundings struct {
 	prefix     string // that a launcher or a logger put before a title, and so before its other lines
 	launch     launch
+	preamble   preamble
 	nightStart time.Time // of the first launch of the current night
 	pairs      namedPairs
 
@@ -18,7 +19,8 @@ type surroundings struct {
 	labelsMatched bool   // LabelPattern has matched a line
 
 	transport       []transportWarning
-	plainHeaderLine int // the first line that heads a plain table
+	lastHeaderLine  int // the last line that may head a plain table
+	plainHeaderLine int // the first that did
 }
 
 // scanNonTableLine takes in a trimmed line that is no row, header or title.
@@ -35,8 +37,18 @@ func (r *reader) scanNonTableLine(line string) {
 		}
 	}
 	r.scanForTransportWarning(line)
-	if r.plainHeaderLine == 0 && isPlainHeader(r.unquotedLine()) && strings.ContainsAny(r.Text(), "|,;\t") {
-		r.plainHeaderLine = r.Line()
+	r.scanForPlainTable(line)
+}
+
+// scanForPlainTable notes the first plain table of a log, so that it is not passed over in silence.
+func (r *reader) scanForPlainTable(line string) {
+	const headerLines = 2 // Markdown puts a rule under the names
+	switch {
+	case r.plainHeaderLine > 0:
+	case startsLikeNumber(line) && r.lastHeaderLine > 0 && r.Line() <= r.lastHeaderLine+headerLines:
+		r.plainHeaderLine = r.lastHeaderLine
+	case isPlainHeader(r.unquotedLine()):
+		r.lastHeaderLine = r.Line()
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pongfit/pongfit/internal/columns"
 	"github.com/pongfit/pongfit/internal/text"
@@ -60,6 +62,9 @@ func (g *grid) row(r *reader, line string) bool {
 		g.otherLine(r, line)
 		return false
 	}
+	if len(g.cells) > g.width && isRemark(g.cells[g.width]) {
+		g.cells = g.cells[:g.width]
+	}
 	size, isSize := int64(0), true
 	if g.sizeAt >= 0 {
 		size, isSize = parseCount(g.cells[g.sizeAt])
@@ -84,6 +89,12 @@ func (g *grid) row(r *reader, line string) bool {
 		g.brokenLine(r, line, size)
 	}
 	return false
+}
+
+// isRemark reports whether a word starts what someone has written beside a row, such as "<-- slow here".
+func isRemark(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsSymbol(first) && first != '+' || strings.ContainsRune("#(*!/", first) || strings.HasPrefix(word, "--")
 }
 
 func (g *grid) take(r *reader, size int64) bool {
@@ -134,7 +145,9 @@ func (g *grid) otherLine(r *reader, line string) {
 		r.skip("%q stands where rows of the table should", text.Excerpt(line))
 	}
 	g.interrupted = g.rows > 0
-	g.closed = g.closed || g.rows > 0 && (headsAnotherTable(line) || rateUnit.MatchString(line) && line[0] == '#')
+	if g.rows > 0 && !g.closed {
+		g.closed = headsAnotherTable(line) || line[0] == '#' && strings.Contains(line, "B/s")
+	}
 	r.scanNonTableLine(line)
 }
 

@@ -19,8 +19,6 @@ var (
 	imbGroups  = regexp.MustCompile(`(\d+)\s+groups\s+of\s+(\d+)\s+processes`)
 	imbLongest = regexp.MustCompile(`^#\s*Maximum\s+message\s+length\s+in\s+bytes:\s*(\d+)`)
 	imbDate    = regexp.MustCompile(`^#\s*Date\s+:\s*(.+)`)
-	imbName    = regexp.MustCompile(`(?i)\b(?:ping(?:pong|ping)|sendrecv|exchange|uniband|biband|barrier|bcast|` +
-		`(?:all)?gatherv?|scatterv?|alltoallv?|(?:all)?reduce(?:_scatter(?:_block)?)?)\b`)
 )
 
 func startsIMB(line string) bool {
@@ -36,7 +34,7 @@ func scanForIMB(r *reader, line string) {
 		return
 	}
 	if m := imbLongest.FindStringSubmatch(line); m != nil {
-		r.hints["longest"] = m[1]
+		r.openLaunch().longest, _ = parseCount(m[1])
 	}
 	if m := imbDate.FindStringSubmatch(line); m != nil {
 		if start, err := time.Parse("Mon Jan 2 15:04:05 2006", joinWords(m[1])); err == nil {
@@ -59,8 +57,9 @@ type imbBlock struct {
 	name, mode    string
 	multi         bool
 	procs, groups int64
-	described     bool // its title is IMB's, and no heading of a report
-	newMode       bool // a mode has been named since the last header
+	longest       int64 // the size that it should end on; 0 is unknown
+	described     bool  // its title is IMB's, and no heading of a report
+	newMode       bool  // a mode has been named since the last header
 
 	columns      []string
 	grid         *grid
@@ -108,11 +107,15 @@ func (b *imbBlock) readHeader(r *reader, line string) *imbBlock {
 		}
 	}
 	if b.name == "" {
+		b.name = r.captioned()
 		r.startProgram()
-		if names := imbName.FindAllString(r.launch.mention, -1); len(names) == 1 {
-			b.name, b.multi = snake(names[0]), strings.Contains(r.launch.mention, "-multi")
+		if strings.Contains(r.launch.mention, "IMB-") && benchmarkIn(r.launch.mention) != "" {
+			b.name, b.multi = benchmarkIn(r.launch.mention), strings.Contains(r.launch.mention, "-multi")
 		}
-		r.launch.mention = ""
+		if strings.Contains(r.launch.mention, "IMB-P2P") {
+			b.procs = r.launch.procs
+		}
+		r.launch.mention, r.preamble.caption = "", ""
 	}
 	b.columns, b.newMode, b.value = strings.Fields(line), false, -1
 	b.grid = r.newGrid(len(b.columns), slices.Index(b.columns, "#bytes"))
@@ -140,9 +143,8 @@ func (b *imbBlock) end(r *reader) {
 	}
 	b.grid.end(r, "")
 	// Every block is followed by a rule or by the word that the processes finalise.
-	longest, _ := parseCount(r.hints["longest"])
-	if size := b.grid.size; !b.closed && size.Known && size.N < longest {
-		r.skipAt(b.lastRow, "the table stops at %s of %s; its rows are kept", units.Size(size.N), units.Size(longest))
+	if size := b.grid.size; !b.closed && size.Known && size.N < b.longest {
+		r.skipAt(b.lastRow, "the table stops at %s of %s; its rows are kept", units.Size(size.N), units.Size(b.longest))
 	}
 }
 
@@ -191,6 +193,7 @@ func (b *imbBlock) begin(r *reader) {
 		key.NProcs = table.Some(b.procs)
 	}
 	b.key = r.beginOf(key, paired)
+	b.longest = r.launch.longest
 	b.slowest = b.key
 	b.slowest.Metric = table.MetricRankMax
 	r.rule("IMB " + key.Op + ": " + rule)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
@@ -14,16 +15,23 @@ type launch struct {
 	mention string // the last line that names a benchmark
 	procs   int64  // 0 is unknown
 	night   string
+	longest int64 // the largest size that it announces; 0 is unknown
 
 	rankHosts    [2]string // of ranks 0 and 1, as the program or its library printed them
 	commandHosts []string  // the pair that the command line asks for
 	kinds        []table.Key
 
-	command  string
-	unended  string   // a command that goes on in the next line
-	comments []string // the last lines that start with #
+	command string
+	unended string // a command that goes on in the next line
 
 	hasTitle, hasTable bool
+}
+
+// preamble is what stands between the last table and the next. It may say what a table without a title is.
+type preamble struct {
+	comments    []string // the last lines that start with #
+	caption     string   // the last short line with words
+	captionLine int
 }
 
 var (
@@ -62,12 +70,15 @@ func (r *reader) startProgram() {
 }
 
 func (r *reader) scanForLaunch(line string) {
-	const maxComments = 8
+	const maxComments, longestCaption = 8, 60
 	if line[0] == '#' {
-		r.launch.comments = append(r.launch.comments[max(len(r.launch.comments)-maxComments, 0):], line)
+		r.preamble.comments = append(r.preamble.comments[max(len(r.preamble.comments)-maxComments, 0):], line)
 	}
 	r.scanForRanks(line)
 	r.scanForCommand(line)
+	if len(line) <= longestCaption && strings.ContainsFunc(line, unicode.IsLetter) && !isFurniture(line) {
+		r.preamble.caption, r.preamble.captionLine = line, r.Line()
+	}
 	if len(line) < 50 && strings.ContainsAny(line, ":=") {
 		if m := processCount.FindStringSubmatch(line); m != nil {
 			l := r.openLaunch()
@@ -75,6 +86,31 @@ func (r *reader) scanForLaunch(line string) {
 			l.hasTitle = false
 		}
 	}
+}
+
+// isFurniture reports whether a line is one that may stand between a caption and its table.
+func isFurniture(line string) bool {
+	return strings.HasPrefix(line, "```") || containsAnyOf(line, "Datatype", "#processes", "Buffer", "out-of-place")
+}
+
+var benchmarkName = regexp.MustCompile(`(?i)\b(?:MPI_)?(ping-?(?:pong|ping)|sendrecv|exchange|uniband|biband|barrier|` +
+	`bcast|(?:all)?gatherv?|scatterv?|alltoallv?|(?:all)?reduce(?:_scatter(?:_block)?)?)\b`)
+
+// benchmarkIn returns the benchmark that a line names, or "" if it names none or several.
+func benchmarkIn(line string) string {
+	if m := benchmarkName.FindAllStringSubmatch(line, -1); len(m) == 1 {
+		return strings.ReplaceAll(strings.ToLower(m[0][1]), "-", "")
+	}
+	return ""
+}
+
+// captioned returns the benchmark that a caption just above the current line names, or "".
+func (r *reader) captioned() string {
+	const furthest = 6 // lines
+	if r.Line()-r.preamble.captionLine > furthest {
+		return ""
+	}
+	return benchmarkIn(r.preamble.caption)
 }
 
 func (r *reader) scanForRanks(line string) {

@@ -27,11 +27,12 @@ type layout struct {
 	size, value  heading // the value is a time or a rate
 	bytesPerUnit float64 // of a rate
 
-	further  []int // the columns that are surveyed
-	survey   *columns.Survey
-	decision columns.Decision
-	dates    []string // distinct, in order
-	nights   map[string]string
+	further   []int // the columns that are surveyed
+	survey    *columns.Survey
+	decision  columns.Decision
+	spellings columns.Spellings
+	dates     []string // distinct, in order
+	nights    map[string]string
 }
 
 type keyColumn struct {

@@ -215,6 +215,16 @@ func TestTablesPastedIntoReports(t *testing.T) {
 				"\nIMB-MPI1 PingPing\n" + imbTable,
 			want: "1 bidirectional_stream gap: 8=4\n1 bcast rank_mean: 8=3\n1 pingping rank_mean: 8=2",
 		},
+		"under captions, with remarks": {
+			content: "Sendrecv:\n" + imbTable + "16 1000 9.00 1.00 <-- slow here\n\n### MPI_Allreduce\n```\n" + collective +
+				"```\n## alltoall\n" + ncclTable + "8 2 float none -1 20.5 0 0 0\n",
+			want: "2 sendrecv rank_mean: 16=9\n1 allreduce rank_mean: 8=3\n1 nccl_alltoall rank_mean (float):",
+		},
+		"beside its source": {
+			content: "Transfer size (B): 8, Transfer Time (s): 0.000002, Bandwidth (GB/s): 0.1\n" +
+				`printf("Transfer size (B): %10li, Transfer Time (s): %15.9f", size, time);`,
+			want: "1 pingpong half_rtt: 8=2",
+		},
 		"with device buffers": {
 			content: "# Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)\n" + latencyHeader + "8  9.50\n",
 			want:    "1 pingpong half_rtt (buffers=DH):",

@@ -50,8 +50,9 @@ type ncclTest struct {
 }
 
 func newNCCLTest(r *reader) *ncclTest {
+	t := &ncclTest{op: "nccl_" + cmp.Or(r.captioned(), "unknown"), grid: &grid{start: r.Line()}}
 	r.startProgram()
-	t := &ncclTest{op: "nccl_unknown", grid: &grid{start: r.Line()}}
+	r.preamble.caption = ""
 	if m := ncclProgram.FindAllStringSubmatch(r.launch.mention, -1); len(m) == 1 {
 		t.op = "nccl_" + cmp.Or(strings.ReplaceAll(snake(m[0][1]), "all_", "all"), "unknown")
 	}

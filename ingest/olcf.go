@@ -14,8 +14,11 @@ import (
 var olcfRow = regexp.MustCompile(`^(?:\[[\d,]+\](?:<stdout>:)?|\d+:)?\s*(?:([A-Za-z]\w*):\s*)?` +
 	`Transfer\s+size\s+\(B\):\s*(\d+),\s+Transfer\s+Time\s+\(s\):\s*(\S+),\s+Bandwidth\s+\(GB/s\):\s*\S+$`)
 
+var olcfFigure = regexp.MustCompile(`Transfer\s+(?:size\s+\(B\)|Time\s+\(s\)):\s*\d`)
+
+// startsOLCF reports whether a line is meant as a row, sound or not.
 func startsOLCF(line string) bool {
-	return strings.Contains(line, "Transfer") && olcfRow.MatchString(line)
+	return strings.Contains(line, "Transfer") && olcfFigure.MatchString(line)
 }
 
 func readOLCF(r *reader) error {
@@ -27,7 +30,7 @@ func readOLCF(r *reader) error {
 	for line, ok := r.line(), true; ok; line, ok = r.next() {
 		m := olcfRow.FindStringSubmatch(line)
 		if m == nil {
-			if strings.Contains(line, "Transfer size (B)") {
+			if startsOLCF(line) {
 				r.skip("%q is not a whole row", text.Excerpt(line))
 			}
 			r.scanNonTableLine(line)

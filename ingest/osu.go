@@ -98,7 +98,7 @@ func newOSUOutput(r *reader, title string) *osuOutput {
 	if !out.isHeading || r.launch.hasTable {
 		r.startProgram()
 	}
-	r.launch.comments = nil
+	r.preamble.comments = nil
 	// A command that ran some other program says nothing of this one.
 	if r.launch.command != "" {
 		named := osuTestsNamedIn(r.launch.command)
@@ -129,11 +129,10 @@ func (o *osuOutput) awaitsDatatype() bool {
 func (o *osuOutput) readHeader(r *reader, line string) *osuOutput {
 	if o.hadTable && !o.awaitsDatatype() || o.isHeading && !o.suits(r, line) {
 		o.end(r)
-		comments := r.launch.comments
+		comments, captioned := r.preamble.comments, r.captioned()
 		r.startProgram()
-		r.launch.comments = nil
-		o = &osuOutput{osuTest: osuTestWithoutTitle(line, &r.launch, comments), start: r.Line()}
-		r.launch.mention = ""
+		o = &osuOutput{osuTest: osuTestWithoutTitle(line, &r.launch, captioned, comments), start: r.Line()}
+		r.launch.mention, r.preamble = "", preamble{}
 		if o.op == "" {
 			r.skip("%s", untitledAdvice("osu_allreduce"))
 			o.hadTable = true
@@ -222,7 +221,6 @@ func (o *osuOutput) begin(r *reader) {
 	o.key = r.beginOf(key, o.paired)
 	o.slowest = o.key
 	o.slowest.Metric = table.MetricRankMax
-	r.launch.comments = nil
 	r.rule("OSU " + o.op + ": " + o.rule)
 }
 

@@ -178,17 +178,22 @@ func osuTestsNamedIn(line string) []osuTest {
 
 var osuDeviceFlags = regexp.MustCompile(`osu_\w+\s.*(?:-d\s+\w+|\b[DM]\s+[DHM]\b|\bH\s+[DM]\b)`)
 
-// osuTestWithoutTitle works out what a table is from a program named above it, or else from a header that osu_latency
-// or osu_bw prints. The test has no op if that leaves it open.
-func osuTestWithoutTitle(header string, l *launch, comments []string) osuTest {
+// osuTestWithoutTitle works out what a table is from a program or a caption above it, or else from a header that
+// osu_latency or osu_bw prints. The test has no op if that leaves it open.
+func osuTestWithoutTitle(header string, l *launch, captioned string, comments []string) osuTest {
 	isRate := strings.Contains(header, "MB/s")
 	named := slices.DeleteFunc(osuTestsNamedIn(l.mention), func(t osuTest) bool { return t.isRate != isRate })
 	above := strings.Join(comments, "\n")
 	var test osuTest
-	switch header = strings.ReplaceAll(joinWords(header), " ", ""); {
+	header = strings.ReplaceAll(joinWords(header), " ", "")
+	switch {
 	case len(named) == 1:
 		test = named[0]
 	case len(named) > 1, containsAnyOf(above, "Synchronization", "Window creation"):
+	case !isRate && osuCollective.MatchString(captioned):
+		test = osuTestOf("OSU MPI " + captioned + " Latency Test")
+	case !isRate && captioned == table.OpPingPong:
+		test = osuTestOf("OSU MPI Latency Test")
 	case isRate && strings.Contains(above, "pairs:"):
 		test = osuTestOf("OSU MPI Multiple Bandwidth Test")
 	case strings.HasSuffix(header, "SizeBi-Bandwidth(MB/s)"):

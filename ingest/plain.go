@@ -109,7 +109,7 @@ func (w *plainWalk) record() (string, error) {
 	const mostLines = 50
 	line, start := w.unquotedLine(), w.Line()
 	if strings.IndexByte(line, 0) >= 0 || strings.IndexByte(strings.TrimSpace(line), '\r') >= 0 {
-		return "", w.Errorf("this is binary data, not a text table; %s. If it was a Parquet file, its start is damaged",
+		return "", w.Errorf("this line has a control character, as binary data or a damaged Parquet file has; %s",
 			text.Accepted)
 	}
 	inTable := w.header != nil && w.header.delimiter != spaces && strings.IndexByte(line, w.header.delimiter) >= 0
@@ -133,6 +133,11 @@ func (w *plainWalk) readLine(line string) error {
 	var cells []string
 	if w.layout != nil && !isComment {
 		cells = w.layout.split(line)
+		if isTotal := strings.EqualFold(cellAt(cells, 0), "total"); isTotal && w.layout.at[sizeRole] > 0 {
+			w.otherLine(line)
+			w.doubt(line)
+			return nil
+		}
 		if w.layout.mayBeRow(cells) {
 			w.takeRow(line, cells)
 			return nil

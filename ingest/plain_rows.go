@@ -250,6 +250,9 @@ func (t *plainTable) keyOf(r *reader, cells []string) (*table.Key, error) {
 	if err := t.fillKey(&key, cells); err != nil {
 		return nil, err
 	}
+	if warning := t.spellings.Note(key.Labels); warning != "" {
+		r.warn("%s:%d: %s", r.name, r.Line(), warning)
+	}
 	if t.at[srcRole] >= 0 && !t.hasRunID {
 		key.RunID = t.runIDOf(r, &key)
 	}

@@ -29,6 +29,11 @@ func TestNoColumnIsPooledInSilence(t *testing.T) {
 			content: "size;time_us;Cable type\n8;1,5;old\n8;3,5;new\n", options: Options{Labels: "site=x"},
 			want: "1 pingpong half_rtt {Cable_type=old,site=x}: 8=1.5\n1 pingpong half_rtt {Cable_type=new,site=x}: 8=3.5",
 		},
+		"a value in two spellings": {
+			content: "mpi,size,time_us\nompi,8,1\nOMPI,8,3\nTotal,16,4\n",
+			want:    "1 pingpong half_rtt {mpi=ompi}: 8=1\n1 pingpong half_rtt {mpi=OMPI}: 8=3",
+			warning: `f:3: mpi is both "ompi" and "OMPI"`,
+		},
 		"columns like ours": {
 			content: "Night,Run ID,op,np,labels,size,time_us\n01.03.2026,r1,Bcast,8,\"b=2, a=1\",8,5\n" +
 				"02.03.2026,r2,PingPong,,,8,1\n",

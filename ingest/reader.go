@@ -189,7 +189,7 @@ func (r *reader) begin(op, metric, variant string, paired bool) table.Key {
 // beginOf completes the key of a table that starts here. If the table is of a pair, that includes its hosts.
 func (r *reader) beginOf(key table.Key, paired bool) table.Key {
 	key = r.placed(key)
-	r.launch.hasTable = true
+	r.launch.hasTable, r.preamble = true, preamble{}
 	if paired {
 		r.addHosts(&key)
 	}

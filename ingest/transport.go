@@ -12,7 +12,7 @@ import (
 
 var (
 	transportComplaint = regexp.MustCompile(`UCX +(WARN|ERROR)|NCCL WARN|libfabric:.*<(warn|error)>|` +
-		`(?i:warning.*(openfabrics|openib|btl|rdma|infiniband|ofi|psm|ibv_|fall(ing)? ?back|network device))|` +
+		`(?i:warning.*(openfabrics|openib|btl|rdma|infiniband|\bofi\b|psm|ibv_|fall(ing)? ?back|network device))|` +
 		`ibv_\w+ failed|No OpenFabrics`)
 	complaintHost  = regexp.MustCompile(`\[([A-Za-z][^\s:\]]*):\d+|^([A-Za-z][^\s:]*):\d+:\d+ `)
 	complaintStart = regexp.MustCompile(`UCX +(WARN|ERROR)|NCCL WARN|<(warn|error)>|(?i:warning)|ibv_|No OpenFabrics`)
