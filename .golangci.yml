@@ -126,7 +126,7 @@ linters:
       - linters: [gocritic, lll]
         text: "^ruleguard: |characters long"
         path: "^(\
-          cmd/pongfit/(bsp_test|check|check_test|collect|collect_teams|collect_test|console|distribution_test|doctor|\
+          cmd/pongfit/(bsp_test|check|check_test|collect_test|console|distribution_test|doctor|\
             emit_test|eval|faults_test|hierarchy_test|histogram|import_test|init|main|parquet_test|plogp_test|\
             predict|predict_test|print|print_models|promises_test|run|run_test|show|show_histograms|synth|version)|\
           emit/(bsp|c|choose|distribution|dot|factors|gnuplot|gnuplot_plogp|loggopsim|network|plogp|prediction|\
@@ -134,15 +134,12 @@ linters:
           emit/report/(curves|pairs|report)|\
           ingest/(between|formats_test|grid|header|imb|ingest|ingest_test|nccl|netgauge|netpipe|osu|perftest|plain|\
             plogp|reader|reprompi|skampi)|\
-          ingest/collect/(bsp|classes|clock|clock_test|collect|collect_test|collective|eager|farm|fft|fft_kernel|\
-            jacobi|layout|oneway|plogp|plogp_sizes|plogp_test|program|provenance|refine|relation|resume|retest|\
-            rounds|session|tally|team|together|watch|window)|\
           ingest/synth/(fault|synth)|\
           internal/bench/(bsp|fit|goal|import|main|night|oneway|pingpong|plogp|predict|tools)|\
           internal/boost/(boost_test|read)|\
           internal/lang/(actions|expr|lang_test|lex|parse|program)|\
           internal/launch/(launch)|\
-          internal/mpi/(finalize|library|mpi|pairs|team|together|world)|\
+          internal/mpi/(finalize|library|mpi|pairs|team|world)|\
           internal/plogp/(plogp)|\
           internal/schema/(order_test|pair)|\
           internal/stats/(stats_test)|\

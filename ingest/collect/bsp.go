@@ -2,83 +2,93 @@ package collect
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/onesided"
+	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
+	"github.com/pongfit/pongfit/internal/flags"
 	"github.com/pongfit/pongfit/internal/mpi"
 	"github.com/pongfit/pongfit/internal/units"
-	"github.com/pongfit/pongfit/table"
 )
 
-// The BSP collector times h-relations closed by a fence, on the slowest rank, and the computing that a prediction needs beside them.
-
-const (
-	vectorPasses = 64
-	wordSteps    = 16 // values of h with a put per word
-)
+var bspCollector = collector{
+	name:  "bsp",
+	short: "Time BSP supersteps of MPI_Put and MPI_Win_fence, by process count",
+	long: `Time BSP supersteps of MPI_Put and MPI_Win_fence on the slowest rank, by process count:
+empty, with a put per word, and with a block for each other rank. It also times a vector
+update, for the flop rate, and the FFT's two local kernels, for predict.`,
+	example: `  mpirun pongfit collect bsp -o bsp
+  pongfit fit bsp`,
+	flags: func(f *flagSet, o *Options) {
+		f.addProcs(o)
+		flags.Sizes(f.FlagSet, &o.Sizes, "bytes that a rank sends in blocks (default 16:4MiB)")
+		flags.Count(f.FlagSet, &o.MaxWords, "max-words",
+			"a put per word for h from the process count up to `N` (default 256)")
+		flags.Counts(f.FlagSet, &o.ProblemSizes, "problem-sizes",
+			"the `LIST` of FFT lengths whose kernels to time (default 1K:1M)")
+		flags.Switch(f.FlagSet, &o.Get, "get", "use MPI_Get")
+		f.addWindow(o)
+	},
+	prepare: prepareBSP,
+	run:     runBSP,
+}
 
 func prepareBSP(o *Options) error {
-	if o.Sizes == nil {
-		o.Sizes, _, _ = units.ParseSizes("16:4MiB")
-	}
-	if o.ProblemSizes == nil {
-		o.ProblemSizes, _, _ = units.ParseSizes("1K:1M")
-	}
-	if o.MaxWords = cmp.Or(o.MaxWords, 256); o.MaxWords < 0 || o.MaxWords > 1<<20 {
-		return usagef("--max-words must be from 1 to %d", 1<<20)
+	const mostWords = 1 << 20
+	o.Sizes = sizesOr(o.Sizes, "16:4MiB")
+	o.ProblemSizes = sizesOr(o.ProblemSizes, "1K:1M")
+	o.MaxWords = cmp.Or(o.MaxWords, 256)
+	if o.MaxWords < 0 || o.MaxWords > mostWords {
+		return usage.Errorf("--max-words must be from 1 to %d", mostWords)
 	}
 	return prepareWindow(o)
 }
 
 func runBSP(s *session) error {
-	counts := s.processCounts(2)
-	start := func() {
-		s.begin("process count", len(counts), s.repSettings(map[string]any{
-			"procs": counts, "sizes_bytes": s.Sizes, "max_words": s.MaxWords, "chunk_bytes": s.Chunk, "variant": s.windowVariant(), "problem_sizes": s.ProblemSizes,
+	counts, style := processCounts(s, 2), s.windowStyle()
+	begin := func() {
+		s.ledger.begin("process count", len(counts), s.withRule(map[string]any{
+			"procs": counts, "sizes_bytes": s.Sizes, "max_words": s.MaxWords,
+			"chunk_bytes": s.Chunk, "variant": style.Variant(), "problem_sizes": s.ProblemSizes,
 		}))
 	}
-	return inTeams(s, firstRanks(counts), s.joinWindow, func(c *crew[windowRequest]) (bool, error) {
-		trials, words := fftTrials(c, true)
-		for _, r := range relations(c.procs, &s.Options) {
-			trials, words = append(trials, relationTrial(c, r)), max(words, r.window())
-		}
-		flops, _ := c.team.VectorUpdates(vectorPasses)
-		trials = append(trials, c.newTrial(func(n int) ([]table.Series, error) {
-			answers, err := c.call(windowRequest{Vector: true, Reps: n})
-			return []table.Series{slowest(answers, n, 0, 1)}, err
-		}, kernelKey(table.KernelVector, mpi.VectorLength, flops)))
-		return withWindow(c, words, start, trials)
+	return onesided.Run(s.teams(), counts, style, begin, func(plan *onesided.Plan) {
+		plan.AddFFTKernels(s.ProblemSizes)
+		plan.AddSupersteps(s.MaxWords, s.Sizes)
+		plan.AddVectorUpdates()
 	})
 }
 
-func kernelKey(name string, problemSize, flops int64) table.Key {
-	return table.Key{Op: table.OpKernel, Metric: table.MetricRankMax, Variant: name, ProblemSize: table.Some(problemSize), Flops: table.Some(flops)}
+// addWindow defines the flags that BSP shares with the FFT.
+func (f *flagSet) addWindow(o *Options) {
+	flags.Choice(f.FlagSet, "window", "the `KIND` of window, by MPI_Win_allocate or MPI_Win_create",
+		[]string{"allocate", "create"}, func(kind string) { o.CreateWindow = kind == "create" })
+	f.Func("chunk", "split blocks into puts of at most `SIZE` (default 32KiB)", func(text string) (err error) {
+		o.Chunk, err = units.ParseSize(text)
+		return err
+	})
+	f.addRule(o, programRule)
 }
 
-// relations lists the empty superstep, a put per word for h from p up, and blocks of each size.
-func relations(procs int, o *Options) []relation {
-	all := []relation{{Procs: procs}}
-	lo, hi := int64(procs), int64(max(o.MaxWords, 2*procs))
-	for i := range int64(wordSteps) {
-		all = append(all, relation{procs, lo + (hi-lo)*i/(wordSteps-1), 1})
+// defaultChunk is the longest put. Over TCP, Open MPI sometimes sends longer ones one direction at a time.
+const defaultChunk = 32 << 10
+
+// prepareWindow fills in and checks the options that BSP shares with the FFT.
+func prepareWindow(o *Options) error {
+	o.Chunk = cmp.Or(o.Chunk, defaultChunk)
+	if o.Chunk < 16 || o.Chunk%16 != 0 || o.Chunk > mpi.MaxMessage {
+		return usage.Errorf("--chunk must be a multiple of 16 bytes, up to 1 GiB")
 	}
-	for _, size := range slices.Sorted(slices.Values(o.Sizes)) {
-		if size > 0 {
-			all = append(all, blockRelation(procs, size, o.Chunk))
+	for _, n := range o.ProblemSizes {
+		isPowerOfTwo := n&(n-1) == 0
+		if n < 4 || n > onesided.LongestFFT || !isPowerOfTwo {
+			return usage.Errorf("the FFT cannot take the length %d; --problem-sizes must be powers of two from 4 to %d",
+				n, onesided.LongestFFT)
 		}
 	}
-	return slices.Compact(all)
+	o.defaultRule(programRule)
+	return nil
 }
 
-func relationTrial(c *crew[windowRequest], r relation) *trial {
-	return c.newTrial(func(n int) ([]table.Series, error) {
-		answers, err := c.call(windowRequest{Relation: &r, Reps: n})
-		for rank, a := range answers {
-			if a[n] != 0 {
-				c.fail(fmt.Errorf("rank %d on %s found %s missing or wrong after %d puts of %d bytes; this MPI's one-sided operations are faulty, so try the other --window",
-					rank, c.layout.places[rank].Host, units.Count(a[n], "word"), r.Puts, 8*r.Words))
-			}
-		}
-		return []table.Series{slowest(answers, n, 0, 1)}, err
-	}, table.Key{Op: table.OpSuperstep, Metric: table.MetricRankMax, Variant: c.windowVariant(), SizeBytes: table.Some(8 * r.Words), Msgs: table.Some(r.Puts)})
+func (o *Options) windowStyle() onesided.Style {
+	return onesided.Style{Get: o.Get, Create: o.CreateWindow, Chunk: o.Chunk}
 }

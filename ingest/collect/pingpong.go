@@ -1,174 +1,153 @@
 package collect
 
 import (
-	"cmp"
+	"errors"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
+	"github.com/pongfit/pongfit/ingest/collect/internal/link"
+	"github.com/pongfit/pongfit/ingest/collect/internal/pingpong"
+	"github.com/pongfit/pongfit/ingest/collect/internal/rounds"
+	"github.com/pongfit/pongfit/internal/flags"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/table"
 )
 
-const (
-	batchReps = 20 // counted round trips in one visit to a size
-	leastReps = 3  // however slow a size is
-	usualReps = 60 // before the interval is believed: three visits
+const pingPongSizes = "0:4MiB"
 
-	batchTime  = 50 * time.Millisecond // the most one visit should take
-	warmupTime = 2 * time.Millisecond  // and its warm-up
-)
+var pingPongCollector = collector{
+	name:  "pingpong",
+	short: "Time round trips between every two nodes, by message size",
+	long: `Time round trips between every two nodes, by message size, in tournament rounds.
 
-func preparePingPong(o *Options) error {
-	if o.Sizes == nil {
-		o.Sizes, _, _ = units.ParseSizes("0:4MiB")
+With several ranks on a node, its first two are measured too. On one machine,
+every two ranks are. Every repetition is kept, as half a round trip.`,
+	example: `  mpirun --map-by ppr:1:node pongfit collect pingpong -o run
+  mpirun -np 2 pongfit collect pingpong --sizes 8,1KiB,1MiB --reps 100 -o run`,
+	flags: func(f *flagSet, o *Options) {
+		f.addRefinedSizes(o, pingPongSizes, "find protocol switches to the byte")
+		f.addRule(o, pingPongRule)
+		flags.Func(f.FlagSet, flags.TypeCount, "retests", "at the end, measure up to `N` of the slowest pairs again, "+
+			"alone (default 4 to 32, by the number of nodes)", o.setRetests, nil)
+		f.addSchedule(o)
+	},
+	prepare: func(o *Options) error {
+		o.Sizes = distinct(sizesOr(o.Sizes, pingPongSizes))
+		o.defaultRule(pingPongRule)
+		return nil
+	},
+	run: runPingPong,
+}
+
+func (o *Options) setRetests(text string) error {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return errors.New("it must be a whole number from 0")
 	}
-	o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
-	o.prepareReps(0.01, 1000, 250*time.Millisecond)
+	o.Retests = int(n)
+	if n == 0 {
+		o.Retests = -1
+	}
 	return nil
 }
 
 func runPingPong(s *session) error {
-	lead := func(l *link, o *order, i int) (outcome, error) {
-		if o.Scouting {
-			return scout(newPinger(l, table.OpBisect), s.Sizes)
+	lead := func(l *link.Link, order *rounds.Order, task rounds.Task) (rounds.Outcome, error) {
+		if order.Scouting {
+			scout := pingpong.New(l, table.OpBisect)
+			jumps, err := scout.Scout(s.Sizes)
+			return rounds.Outcome{Series: scout.Series(), Switches: jumps, Finished: !l.Expired()}, err
 		}
-		extra := o.Between
-		if o.Within[i] {
-			extra = o.Inside
+		if task.WithinNode {
+			return sweepPair(l, &s.Options, order.ExtraSizes.WithinNode)
 		}
-		sizes := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Sizes, extra))))
-		p := newPinger(l, table.OpPingPong)
-		out, err := p.sweep(sizes, &s.Options)
-		if err != nil || !out.Finished {
-			return out, err
-		}
-		// This tells the fit which switch is the eager limit, in case its jump is too small to see.
-		probe := p.eagerProbe()
-		probe.firstHeld(slices.Compact(slices.Clone(extra)))
-		out.Series = append(probe.series, out.Series...)
-		return out, probe.err
+		return sweepPair(l, &s.Options, order.ExtraSizes.BetweenNodes)
 	}
-	if s.rank != 0 {
-		return s.followRounds(lead)
+	if !s.isRoot() {
+		return s.player(lead).Follow()
 	}
-	rounds := s.planPairs(s.repSettings(map[string]any{"sizes_bytes": s.Sizes, "refine": s.Refine}))
-	template, err := s.findSwitches(rounds, lead)
+	plan := planPairs(s, s.withRule(map[string]any{"sizes_bytes": s.Sizes, "refine": s.Refine}))
+	director := s.director(lead)
+	extraSizes, err := findSwitches(s, director, plan)
 	if err != nil {
 		return err
 	}
-	return s.measureRounds(rounds, template, lead)
+	return director.Measure(plan, extraSizes)
 }
 
-// pinger times round trips on a link, and keeps every one.
-type pinger struct {
-	*link
-	op      string
-	tallies map[int64]*tally
-}
-
-func newPinger(l *link, op string) *pinger { return &pinger{l, op, map[int64]*tally{}} }
-
-func (p *pinger) eagerProbe() *eagerProbe {
-	return &eagerProbe{link: p.link, trip: func(size int64) time.Duration { return p.tally(size).each }}
-}
-
-func (p *pinger) tally(size int64) *tally {
-	t := p.tallies[size]
-	if t == nil {
-		t = &tally{}
-		t.series.Key = table.Key{Op: p.op, Metric: table.MetricHalfRTT, SizeBytes: table.Some(size), Msgs: table.Some(1)}
-		p.tallies[size] = t
+// sweepPair measures one pair, at the options' sizes and on both sides of each protocol switch.
+func sweepPair(l *link.Link, o *Options, switchSizes []int64) (rounds.Outcome, error) {
+	pinger := pingpong.New(l, table.OpPingPong)
+	finished, err := pinger.Sweep(distinct(o.Sizes, switchSizes), o.rule())
+	if err != nil || !finished {
+		return rounds.Outcome{Series: pinger.Series()}, err
 	}
-	return t
+	// This tells the fit which switch is the eager limit, in case its jump is too small to see.
+	probe := pinger.EagerProbe()
+	probe.FirstHeld(distinct(switchSizes))
+	return rounds.Outcome{Series: append(probe.Series, pinger.Series()...), Finished: true}, probe.Err
 }
 
-// batch makes warmups + n round trips in one C call, and returns half of each of the last n.
-func (p *pinger) batch(size int64, warmups, n int) ([]float64, error) {
-	stamps := make([]int64, warmups+n+1)
-	if err := p.tell(command{answer, size, 1, size, int64(warmups + n)}); err != nil {
-		return nil, err
+// findSwitches has rank 0 run the scouts, in at most a quarter of the time left.
+// It returns the sizes on both sides of each protocol switch.
+func findSwitches(s *session, director *rounds.Director, plan [][]layout.Pair) (rounds.ExtraSizes, error) {
+	if !s.Refine || len(s.Sizes) < 2 {
+		return rounds.ExtraSizes{}, nil
 	}
-	if err := p.world.Ping(p.peer, size, stamps); err != nil {
-		return nil, err
+	deadline := time.Now().Add(s.ledger.TimeLeft() / 4)
+	earlier := s.ledger.earlier.Last.Switches
+	isSettled := earlier != nil || s.ledger.Measured() > 0 // all pairs of a run have the same sizes
+	switches := map[string][]int64{}
+	for _, kind := range []string{betweenNodes, withinNode} {
+		found := earlier[kind]
+		if !isSettled {
+			isOtherKind := func(p layout.Pair) bool { return s.layout.IsWithinNode(p) != (kind == withinNode) }
+			jumps, err := runScouts(director, slices.DeleteFunc(slices.Concat(plan...), isOtherKind), deadline)
+			if err != nil {
+				return rounds.ExtraSizes{}, err
+			}
+			found = pingpong.Strongest(jumps)
+		}
+		if len(found) > 0 {
+			switches[kind] = found
+		}
 	}
-	t, times := p.tally(size), make([]float64, warmups+n)
-	t.each = forever
-	for i := range times {
-		times[i] = float64(stamps[i+1]-stamps[i]) / 2e9
-		t.each = min(t.each, time.Duration(max(stamps[i+1]-stamps[i], 1)))
-	}
-	t.spent += time.Duration(stamps[len(times)] - stamps[0])
-	t.add(times, warmups, p.epoch+stamps[0])
-	return times[warmups:], nil
+	s.ledger.UpdateProvenance(func(p *provenance.Record) { p.Switches = switches })
+	s.ledger.publishProvenance()
+	return rounds.ExtraSizes{
+		WithinNode: bothSides(switches[withinNode]), BetweenNodes: bothSides(switches[betweenNodes]),
+	}, nil
 }
 
-// visit counts up to n round trips of a size, fewer if they are slow. It first
-// warms the size up, since the one before has left caches and windows as it needed them.
-func (p *pinger) visit(size int64, n int) ([]float64, error) {
-	t, warmups := p.tally(size), 2
-	if t.each == 0 {
-		if _, err := p.batch(size, 1, 0); err != nil {
+// The kinds of pair, as the provenance names them.
+const betweenNodes, withinNode = "between_nodes", "within_node"
+
+func bothSides(switches []int64) []int64 {
+	var sizes []int64
+	for _, size := range switches {
+		sizes = append(sizes, size-1, size)
+	}
+	return sizes
+}
+
+// runScouts has up to three of the pairs search for switches, one pair at a time.
+func runScouts(director *rounds.Director, pairs []layout.Pair, deadline time.Time) ([]pingpong.Jump, error) {
+	var jumps []pingpong.Jump
+	note := func(_ layout.Pair, outcome rounds.Outcome) {
+		jumps = append(jumps, outcome.Switches...)
+		if !outcome.Finished {
+			director.Ledger.Warn("the time limit cut the search for protocol switches short")
+		}
+	}
+	scouts := min(3, len(pairs))
+	for i := 0; i < scouts && director.Ledger.TimeLeft() > 0; i++ {
+		scout := pairs[i*len(pairs)/scouts]
+		order := rounds.Order{Scouting: true, Time: time.Until(deadline)}
+		if err := director.Round([]layout.Pair{scout}, order, note); err != nil {
 			return nil, err
 		}
-		warmups = 8
 	}
-	return p.batch(size, t.affordable(warmupTime, 0, warmups), t.affordable(batchTime, 1, n))
-}
-
-// connect lets the library open its connection and set up its fast paths, which takes it some messages.
-func (p *pinger) connect(size int64) error {
-	if _, err := p.batch(size, 1, 0); err != nil || p.tally(size).each > time.Second {
-		return err
-	}
-	if _, err := p.batch(size, 1, 0); err != nil {
-		return err
-	}
-	_, err := p.batch(size, p.tally(size).affordable(batchTime, 0, 64), 0)
-	return err
-}
-
-// sweep visits the sizes again and again in a fresh random order, so that a
-// slow spell falls on all of them and not on a few, until each has enough repetitions.
-func (p *pinger) sweep(sizes []int64, o *Options) (outcome, error) {
-	if err := p.connect(sizes[0]); err != nil {
-		return outcome{}, err
-	}
-	open := slices.Clone(sizes)
-	for len(open) > 0 && !p.expired() {
-		p.random.Shuffle(len(open), func(i, j int) { open[i], open[j] = open[j], open[i] })
-		for _, size := range open {
-			if p.expired() {
-				break
-			}
-			if _, err := p.visit(size, wanted(p.tally(size), o)); err != nil {
-				return outcome{}, err
-			}
-		}
-		open = slices.DeleteFunc(open, func(size int64) bool { return wanted(p.tally(size), o) == 0 })
-	}
-	return outcome{Series: p.series(), Finished: len(open) == 0}, nil
-}
-
-// wanted returns how many repetitions the next visit to a size should count; 0 when it has enough.
-func wanted(t *tally, o *Options) int {
-	n := len(t.counted)
-	switch {
-	case o.Reps > 0:
-		return min(o.Reps-n, max(batchReps, o.Reps/10))
-	case n >= leastReps && t.spent >= o.SizeBudget, n >= usualReps && o.Precision > 0 && t.isTight(o.Precision):
-		return 0
-	}
-	return min(o.MaxReps-n, max(batchReps, n/4))
-}
-
-// series returns what was measured, by size.
-func (p *pinger) series() []table.Series {
-	var all []table.Series
-	for _, t := range p.tallies {
-		if len(t.counted) > 0 {
-			all = append(all, t.series)
-		}
-	}
-	slices.SortFunc(all, func(a, b table.Series) int { return cmp.Compare(a.SizeBytes.N, b.SizeBytes.N) })
-	return all
+	return jumps, nil
 }

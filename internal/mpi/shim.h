@@ -109,7 +109,7 @@ int pf_clock_ask(int parent, int most, int64_t patience, struct pf_offset *best)
 int pf_clock_tell(int child);
 int pf_agree(const struct pf_plan *plan, int64_t *start);
 
-/* together.c */
+/* synced_start.c */
 enum { PF_SEND, PF_ISEND, PF_SENDRECV, PF_FANOUT };
 enum { PF_WIDEST_FAN = 8 };
 enum { PF_BARRIER, PF_BCAST, PF_REDUCE, PF_ALLREDUCE, PF_GATHER, PF_SCATTER, PF_ALLGATHER, PF_ALLTOALL };

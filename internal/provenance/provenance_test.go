@@ -85,7 +85,10 @@ func TestFromOldMessages(t *testing.T) {
 		"a.txt:9: transport warning: openib failed",
 		"a.txt:12: a table is cut short",
 	})
-	want := []table.TransportWarning{{Host: "n1", Count: 41, Text: "UCX WARN: no device"}, {Count: 1, Text: "openib failed"}}
+	want := []table.TransportWarning{
+		{Host: "n1", Count: 41, Text: "UCX WARN: no device"},
+		{Count: 1, Text: "openib failed"},
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

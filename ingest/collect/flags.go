@@ -1,0 +1,84 @@
+package collect
+
+import (
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/pongfit/pongfit/ingest/collect/internal/stopping"
+	"github.com/pongfit/pongfit/internal/flags"
+)
+
+// flagSet is where a collector defines its flags. Its methods define those that several collectors have.
+type flagSet struct {
+	*pflag.FlagSet
+	readFile func(path string) ([]byte, error)
+	finish   func() // settles the defaults that depend on other flags
+}
+
+// file returns a file that only the rank that needs it will read.
+func (f *flagSet) file(path string) File {
+	return File{Name: path, Read: func() ([]byte, error) { return f.readFile(path) }}
+}
+
+func (f *flagSet) addSchedule(o *Options) {
+	flags.Switch(f.FlagSet, &o.Serial, "serial", "measure one pair at a time, instead of a round of disjoint pairs")
+	f.addPairs(o, "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)")
+	f.addTopology(o, "without --pairs measure only a few pairs of each class")
+	flags.Count(f.FlagSet, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
+}
+
+func (f *flagSet) addPairs(o *Options, usage string) {
+	f.Func("pairs", usage, func(path string) error {
+		o.Pairs, o.AllPairs = File{}, path == "all"
+		if !o.AllPairs {
+			o.Pairs = f.file(path)
+		}
+		return nil
+	})
+}
+
+func (f *flagSet) addTopology(o *Options, effect string) {
+	f.Func("topology", "Slurm's topology.conf `FILE`: record the tree, and "+effect, func(path string) error {
+		o.Topology = f.file(path)
+		return nil
+	})
+}
+
+// addRule defines the flags of a stopping rule with the given defaults.
+func (f *flagSet) addRule(o *Options, defaults stopping.Rule) {
+	if defaults.Precision > 0 {
+		flags.Count(f.FlagSet, &o.Reps, "reps",
+			"exactly `N` repetitions a case (default: until one of the next three is reached)")
+		flags.Positive(f.FlagSet, &o.Precision, "precision",
+			fmt.Sprintf("half-width of the median's 95%% interval, as a `FRACTION` of it (default %v)",
+				defaults.Precision))
+	} else {
+		flags.Count(f.FlagSet, &o.Reps, "reps",
+			"exactly `N` repetitions a case, late ones included (default: until one of the next two is reached)")
+	}
+	flags.Count(f.FlagSet, &o.MaxReps, "max-reps",
+		fmt.Sprintf("at most `N` repetitions a case (default %d)", defaults.MaxReps))
+	flags.Duration(f.FlagSet, &o.SizeBudget, "size-budget",
+		fmt.Sprintf("at most about `D` on each case (default %v)", defaults.Budget))
+}
+
+// addRefinedSizes defines --sizes and --refine.
+func (f *flagSet) addRefinedSizes(o *Options, defaultSizes, refine string) {
+	hasRange := flags.Sizes(f.FlagSet, &o.Sizes, "message sizes (default "+defaultSizes+")")
+	flags.Switch(f.FlagSet, &o.Refine, "refine", refine+" (default on for a range of sizes, off for a list)")
+	f.finish = func() {
+		if !f.Changed("refine") {
+			o.Refine = o.Sizes == nil || *hasRange
+		}
+	}
+}
+
+func (f *flagSet) addProcs(o *Options) {
+	flags.Counts(f.FlagSet, &o.Procs, "procs",
+		"process counts: a `LIST`, each of the first so many ranks (default 2, 4, ... and all)")
+}
+
+func (f *flagSet) addKernelsOnly(o *Options) {
+	flags.Switch(f.FlagSet, &o.KernelsOnly, "kernels-only", "time only its computing, for predict's --from")
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package layout
+
+func allowedCPUs() []int { return nil }
