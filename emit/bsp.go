@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/table"
@@ -44,6 +45,7 @@ func bspFits(all []table.Model, o *Options) ([]bspFit, error) {
 
 func bspAccount(src Source, fits []bspFit) []string {
 	lines := append(src.Origin(), "Model: bsp, "+fits[0].Variant)
+	lines = append(lines, settingLines(&fits[0].Key)...)
 	for _, f := range fits {
 		lines = append(lines, fmt.Sprintf("%s: up to %d bytes a rank, %s, held-out error %s",
 			f.Label(), f.MaxSize.N, units.Count(f.NOutliers.N, "outlier"), units.Percent(f.RelErr)))
@@ -65,7 +67,8 @@ func plotBSP(src Source, all []table.Model, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := figure{script: script{Account: bspAccount(src, fits), Name: cmp.Or(o.Name, "pongfit"), Title: "BSP, " + fits[0].Variant}}
+	f := figure{script: script{Account: bspAccount(src, fits), Name: cmp.Or(o.Name, "pongfit")}}
+	f.Title = titled(&fits[0].Key, "BSP, "+fits[0].Variant)
 	f.Subtitle = "medians on the slowest rank with their 95% intervals, and the fit"
 	var supersteps []trace
 	var most int64
@@ -99,9 +102,7 @@ func superstepTraces(src Source, b bspFit, colour int) ([]trace, error) {
 	blocks, words := trace{b.Label() + ", blocks", withBars, colour, nil}, trace{"", withBars, colour, nil}
 	wordLine := trace{b.Label() + ", a put per word", withDashes, colour, nil}
 	err := src.Summaries(func(k *table.Key) bool {
-		key := *k
-		key.SizeBytes, key.Msgs = table.Int{}, table.Int{}
-		return key == b.Key
+		return (schema.AcrossSizes | schema.AcrossMsgs).Of(k) == b.Key
 	}, func(s *table.Summary) {
 		d := dot{plotSize(s.SizeBytes.N * s.Msgs.N), s.Time, s.CILo, s.CIHi}
 		if s.SizeBytes.N == 8 {

@@ -17,11 +17,11 @@ func emitC(src Source, o *Options) ([]File, error) {
 	if !o.Distribution {
 		return emitModelInC(src, o)
 	}
-	sampler, err := samplerFile(src, o)
+	sampler, setting, err := samplerFile(src, o)
 	if err != nil {
 		return nil, err
 	}
-	model, err := emitModelInC(src, o)
+	model, err := emitModelInC(oneSetting{src, setting}, o)
 	if err != nil { // histograms alone, collectives and single sizes have no model of a pair
 		return []File{sampler}, nil
 	}

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
@@ -49,18 +51,30 @@ func pairFits(all []table.Model, o *Options) (fits []*fit, chosen *fit, err erro
 		}
 		return nil, nil, cmp.Or(failure, schema.NoSuchPair(o.Pair, some))
 	}
-	candidates = prefer(candidates, func(f *fit) bool { return f.Op == table.OpPingPong })
-	candidates = prefer(candidates, func(f *fit) bool { return o.Op == f.Op })
-	candidates = prefer(candidates, func(f *fit) bool { return models.IsOneWay(f.Model) || f.Metric == table.MetricSpan })
-	candidates = prefer(candidates, func(f *fit) bool { return f.Variant == "" || f.Variant == "send" })
-	candidates = prefer(candidates, func(f *fit) bool { return f.SrcHost != "" })
-	candidates = prefer(candidates, func(f *fit) bool { return f.SrcHost != f.DstHost })
-	candidates = prefer(candidates, func(f *fit) bool { return f.Label() == o.Pair })
-	chosen = typical(latest(candidates))
+	candidates = prefer(mostTelling(candidates, o), func(f *fit) bool { return f.Variant == "" || f.Variant == "send" })
+	chosen = typical(latest(mostTypical(candidates, o)))
 	if chosen.Warning != "" {
-		o.warn("%s: %s", chosen.Label(), chosen.Warning)
+		o.warn("%s: %s", labels.Beside(chosen.Label(), chosen.Labels), chosen.Warning)
 	}
 	return fits, chosen, nil
+}
+
+// mostTelling keeps the fits of what says most about a network: lone messages, if there are any.
+func mostTelling(fits []*fit, o *Options) []*fit {
+	fits = prefer(fits, func(f *fit) bool { return f.Op == table.OpPingPong })
+	fits = prefer(fits, func(f *fit) bool { return o.Op == f.Op })
+	fits = prefer(fits, func(f *fit) bool { return models.IsOneWay(f.Model) || f.Metric == table.MetricSpan })
+	if slices.ContainsFunc(fits, func(f *fit) bool { return f.Op == ops.Stream }) {
+		return prefer(fits, func(f *fit) bool { return f.Op == ops.Stream || !ops.IsRate(&f.Key) })
+	}
+	return fits
+}
+
+// mostTypical keeps the fits of the pair asked for, or else those between named nodes, if there are any.
+func mostTypical(fits []*fit, o *Options) []*fit {
+	fits = prefer(fits, func(f *fit) bool { return f.SrcHost != "" })
+	fits = prefer(fits, func(f *fit) bool { return f.SrcHost != f.DstHost })
+	return prefer(fits, func(f *fit) bool { return f.Label() == o.Pair })
 }
 
 // prefer returns the fits that are good, or all if none is.
@@ -93,6 +107,10 @@ func typical(fits []*fit) *fit {
 func account(src Source, chosen *fit) []string {
 	m := chosen.Model
 	lines := append(src.Origin(), "Model: "+m.Name, "Pair: "+m.Label())
+	lines = append(lines, settingLines(&m.Key)...)
+	if m.Variant != "" {
+		lines = append(lines, "Variant: "+m.Variant)
+	}
 	if m.Source == "synth" {
 		lines = append(lines, "SYNTHETIC: made from invented samples, not from measurements")
 	}

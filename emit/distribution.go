@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -16,6 +18,7 @@ import (
 // distributions is one operation's histograms by level and size, each summed over pairs and nights.
 // A level is the transfers at once or, for a collective, the ranks.
 type distributions struct {
+	key       table.Key // of the first histogram
 	what      string
 	byRanks   bool
 	levels    []int64
@@ -40,37 +43,70 @@ func kindOf(k *table.Key) string {
 		rank(k.Variant, "", "send") + fmt.Sprint(within)
 }
 
-func distributionsOf(src Source, o *Options) (*distributions, error) {
-	type cell struct{ level, size, ppn int64 }
-	var (
-		kind  string
-		first table.Key
-		sums  map[cell]*table.Histogram
-		ops   = map[string]bool{}
-	)
-	err := src.Histograms(func(h *table.Histogram) {
-		if ops[h.Op] = true; o.Op != "" && h.Op != o.Op || o.Pair != "" && !isDirection(&h.Key, o.Pair) || h.Op == table.OpBisect || h.ProblemSize.Known {
+// cell is the histograms of one kind that are summed.
+type cell struct{ level, size, ppn int64 }
+
+// summed is the most telling kind of one setting's histograms so far.
+type summed struct {
+	kind  string
+	first table.Key
+	sums  map[cell]*table.Histogram
+}
+
+func (s *summed) add(h *table.Histogram) {
+	kind := kindOf(&h.Key)
+	if s.sums == nil || kind < s.kind {
+		*s = summed{kind, h.Key, map[cell]*table.Histogram{}}
+	}
+	if kind != s.kind {
+		return
+	}
+	c := cell{cmp.Or(h.Concurrency.N, h.NProcs.N, 1), h.SizeBytes.N * max(h.Msgs.N, 1), h.PPN.N}
+	if ops.IsRate(&h.Key) { // its time is that of one message
+		c.size = h.SizeBytes.N
+	}
+	if s.sums[c] == nil {
+		s.sums[c] = &table.Histogram{}
+		s.sums[c].SizeBytes = table.Some(c.size)
+	}
+	s.sums[c].Add(h)
+}
+
+// distributionsOf returns the distributions of each setting, in table order.
+func distributionsOf(src Source, o *Options) (all []*distributions, err error) {
+	bySetting, settings, opNames := map[table.Key]*summed{}, labels.Settings{}, map[string]bool{}
+	err = src.Histograms(func(h *table.Histogram) {
+		opNames[h.Op] = true
+		isAskedFor := (o.Op == "" || h.Op == o.Op) && (o.Pair == "" || isDirection(&h.Key, o.Pair))
+		if !isAskedFor || ops.Of(h.Op).Probe || h.ProblemSize.Known {
 			return
 		}
-		if own := kindOf(&h.Key); sums == nil || own < kind {
-			kind, first, sums = own, h.Key, map[cell]*table.Histogram{}
-		} else if own > kind {
-			return
+		setting := schema.Setting(&h.Key)
+		if bySetting[setting] == nil {
+			bySetting[setting] = &summed{}
+			settings.Add(&setting)
 		}
-		c := cell{cmp.Or(h.Concurrency.N, h.NProcs.N, 1), h.SizeBytes.N * max(h.Msgs.N, 1), h.PPN.N}
-		if sums[c] == nil {
-			sums[c] = &table.Histogram{Key: table.Key{SizeBytes: table.Some(c.size), PPN: h.PPN}}
-		}
-		sums[c].Add(h)
+		bySetting[setting].add(h)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if sums == nil {
-		return nil, fmt.Errorf("the input has no distribution of that operation and pair; its operations are %s", text.Few(slices.Sorted(maps.Keys(ops))))
+	if len(settings) == 0 {
+		return nil, fmt.Errorf("the input has no distribution of that operation and pair; its operations are %s",
+			text.Few(slices.Sorted(maps.Keys(opNames))))
 	}
+	for _, setting := range settings.Sorted() {
+		all = append(all, bySetting[setting].distributions(o))
+	}
+	return all, nil
+}
+
+func (s *summed) distributions(o *Options) *distributions {
+	first, sums := s.first, s.sums
 	d := &distributions{
-		what: strings.TrimSpace(first.Op + " " + first.Metric + " " + strings.TrimPrefix(first.Variant, first.Op)), bySize: map[int64][]*table.Histogram{},
+		key:     first,
+		what:    strings.TrimSpace(first.Op + " " + first.Metric + " " + strings.TrimPrefix(first.Variant, first.Op)),
+		bySize:  map[int64][]*table.Histogram{},
 		byRanks: !first.Concurrency.Known && first.NProcs.Known, synthetic: first.Source == "synth",
 	}
 	if o.Pair != "" {
@@ -87,118 +123,35 @@ func distributionsOf(src Source, o *Options) (*distributions, error) {
 		}
 	}
 	d.levels = slices.Sorted(maps.Keys(d.bySize))
-	return d, nil
+	return d
 }
 
-// isDirection is IsPair, but for one-way times only in the order given.
+// isDirection is IsPair, but for what is directed only in the order given.
 func isDirection(k *table.Key, pair string) bool {
-	return k.IsPair(pair) && (k.Op != table.OpSend || strings.HasPrefix(pair, k.Src().String()+",") || strings.HasPrefix(pair, k.SrcHost+","))
+	startsThere := strings.HasPrefix(pair, k.Src().String()+",") || strings.HasPrefix(pair, k.SrcHost+",")
+	return k.IsPair(pair) && (startsThere || !ops.Of(k.Op).Directed)
+}
+
+// wanted returns a level's histograms of the sizes asked for.
+func (d *distributions) wanted(level int64, o *Options) []*table.Histogram {
+	return slices.DeleteFunc(slices.Clone(d.bySize[level]), func(h *table.Histogram) bool {
+		return o.Sizes != nil && !slices.Contains(o.Sizes, h.SizeBytes.N)
+	})
+}
+
+// timeOf labels the axis of times.
+func (d *distributions) timeOf(what string) string {
+	if ops.IsRate(&d.key) {
+		return "time per message of one stream, for " + what
+	}
+	return "time, for " + what
 }
 
 func (d *distributions) account(src Source) []string {
 	lines := append(src.Origin(), "Distribution: "+d.what)
+	lines = append(lines, settingLines(&d.key)...)
 	if d.synthetic {
 		lines = append(lines, "SYNTHETIC: made from invented samples, not from measurements")
 	}
 	return lines
-}
-
-// spaced returns at most seven items, the number of colours, with both ends among them.
-func spaced[T any](items []T) (few []T) {
-	n := min(len(items), 7)
-	for i := range n {
-		few = append(few, items[i*(len(items)-1)/max(n-1, 1)])
-	}
-	return few
-}
-
-// plotDistributions draws densities and tails by size at the lowest level, and by level at one size.
-func plotDistributions(src Source, o *Options) ([]File, error) {
-	d, err := distributionsOf(src, o)
-	if err != nil {
-		return nil, err
-	}
-	f := figure{script: script{Account: d.account(src), Name: cmp.Or(o.Name, "pongfit"), Title: d.what, Subtitle: "all valid samples, before cleaning"}}
-	if d.synthetic {
-		f.Title += " (synthetic)"
-	}
-	wanted := func(level int64) []*table.Histogram {
-		return slices.DeleteFunc(slices.Clone(d.bySize[level]), func(h *table.Histogram) bool { return o.Sizes != nil && !slices.Contains(o.Sizes, h.SizeBytes.N) })
-	}
-	sizes := spaced(wanted(d.levels[0]))
-	if sizes == nil {
-		return nil, fmt.Errorf("%s was measured at none of those sizes; show lists them", d.what)
-	}
-	var titles []string
-	for _, h := range sizes {
-		titles = append(titles, units.Size(h.SizeBytes.N))
-	}
-	f.Panels = densityAndTail(d.levelName(d.levels[0]), sizes, titles)
-
-	size := sizes[len(sizes)-1].SizeBytes
-	var byLevel []*table.Histogram
-	titles = nil
-	for _, level := range spaced(d.levels) {
-		if i := slices.IndexFunc(d.bySize[level], func(h *table.Histogram) bool { return h.SizeBytes == size }); i >= 0 {
-			byLevel, titles = append(byLevel, d.bySize[level][i]), append(titles, d.levelName(level))
-		}
-	}
-	if len(byLevel) > 1 {
-		f.Panels = append(f.Panels, densityAndTail(units.Size(size.N), byLevel, titles)...)
-	}
-	return f.files(), nil
-}
-
-func densityAndTail(of string, histograms []*table.Histogram, titles []string) []panel {
-	x := axis{Lo: math.Inf(1)}
-	density := panel{XLabel: "time, for " + of, YLabel: "share of samples in a bin (%)", LogX: true, YScale: 100}
-	tail := panel{XLabel: density.XLabel, YLabel: "share that takes longer", LogX: true, LogY: true, YScale: 1, Y: axis{Lo: 0.09, Hi: 1.3}}
-	for i, h := range histograms {
-		outline, beyond := trace{titles[i], withSteps, i + 1, nil}, trace{titles[i], withLine, i + 1, nil}
-		n, left := float64(h.N()), float64(h.N())
-		for k, b := range h.Bins {
-			lo, share := max(b.At(0), b.Hi()/2), float64(b.N)/n
-			if k == 0 || h.Bins[k-1].Index < b.Index-1 {
-				outline.Dots = append(outline.Dots, dot{X: lo})
-			}
-			if outline.Dots = append(outline.Dots, dot{X: lo, Y: share}, dot{X: b.Hi(), Y: share}); k+1 == len(h.Bins) || h.Bins[k+1].Index > b.Index+1 {
-				outline.Dots = append(outline.Dots, dot{X: b.Hi()})
-			}
-			beyond.Dots = append(beyond.Dots, dot{X: lo, Y: left / n}, dot{X: b.Hi(), Y: max(left-float64(b.N), 0.5) / n})
-			left -= float64(b.N)
-			x.Lo, x.Hi, density.Y.Hi = min(x.Lo, lo/1.3), max(x.Hi, b.Hi()*1.3), max(density.Y.Hi, share*1.1)
-		}
-		density.Traces, tail.Traces, tail.Y.Lo = append(density.Traces, outline), append(tail.Traces, beyond), min(tail.Y.Lo, 0.5/n)
-	}
-	for _, at := range roundNumbers(x) {
-		x.Ticks = append(x.Ticks, tick{at, units.Seconds(at)})
-	}
-	density.X, tail.X = x, x
-	return []panel{density, tail}
-}
-
-// samplerFile returns C that draws from the distributions.
-func samplerFile(src Source, o *Options) (File, error) {
-	d, err := distributionsOf(src, o)
-	if err != nil {
-		return File{}, err
-	}
-	type span struct {
-		At           int64
-		First, Count int
-	}
-	var levels, sizes []span
-	var bins [][3]float64
-	for _, level := range d.levels {
-		levels = append(levels, span{level, len(sizes), len(d.bySize[level])})
-		for _, h := range d.bySize[level] {
-			sizes = append(sizes, span{h.SizeBytes.N, len(bins), len(h.Bins)})
-			n, below := h.N(), int64(0)
-			for _, b := range h.Bins {
-				below += b.N
-				bins = append(bins, [3]float64{b.At(0), b.Hi(), float64(below) / float64(n)})
-			}
-		}
-	}
-	return fromTemplate("", "sampler.c.tmpl", map[string]any{"Account": d.account(src), "ByRanks": d.byRanks, "Levels": levels, "Sizes": sizes, "Bins": bins}), nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -17,40 +19,71 @@ type dotGroup struct {
 	Lines      []string
 }
 
-// emitDot draws the last night's hierarchy.
+// dotTree is the drawing of one hierarchy.
+type dotTree struct {
+	Title  []string
+	Groups []dotGroup
+}
+
+// emitDot draws the last night's hierarchy of each cluster and set of labels.
 func emitDot(src Source, o *Options) ([]File, error) {
-	all, _ := modelsOfOneKind(src, o) // a topology table alone has none, and any other fault comes back below
+	all, _ := src.Models(strings.Fields(o.Model)...) // a topology table has none, and any other fault comes back below
 	rows, err := src.Topology()
 	if err != nil {
 		return nil, err
 	}
-	last := rows[len(rows)-1]
-	tree, _ := topology.FromRows(slices.DeleteFunc(rows, func(r table.Membership) bool { return r.Cluster != last.Cluster || r.Night != last.Night }))
-
-	title := []string{strings.TrimSpace(fmt.Sprintf("%s %s", last.Cluster, last.Night)), units.Count(len(tree.Hosts), "host") + ", " + units.Count(len(tree.Levels), "level")}
-	if i := slices.IndexFunc(all, func(m table.Model) bool { return m.Class != "" && m.Cluster == last.Cluster && m.Night == last.Night }); i >= 0 {
-		if all[i].Source == "synth" {
-			title[1] += " (synthetic)"
-		}
-		for _, f := range classFits(all, &all[i], tree) {
-			if f != nil {
-				lo, hi := f.MinSize.N, f.MaxSize.N
-				title = append(title, fmt.Sprintf("%s: %s at %s, %s at %s",
-					f.Class, units.Seconds(f.Curve.Time(lo)), units.Size(lo), units.Rate(float64(hi)/f.Curve.Time(hi)), units.Size(hi)))
-			}
-		}
+	settings, lastNight := labels.Settings{}, map[table.Key]table.Key{}
+	byScope := map[table.Key][]table.Membership{}
+	for _, row := range rows {
+		scope := scopeOf(&row)
+		settings.Add(&scope)
+		lastNight[schema.Setting(&scope)] = scope
+		byScope[scope] = append(byScope[scope], row)
 	}
-	var boxes []dotGroup
-	for level := len(tree.Levels); level >= 1; level-- {
-		boxes = append(boxes, dotLevel(tree, level)...)
+	var trees []dotTree
+	for i, setting := range settings.Sorted() {
+		scope := lastNight[setting]
+		tree, _ := topology.FromRows(byScope[scope])
+		drawn := dotTree{Title: dotTitle(scope, tree, ofBestKind(modelsOfSetting(all, setting)))}
+		prefix := "g"
+		if len(settings) > 1 {
+			prefix = fmt.Sprintf("t%d_g", i)
+		}
+		for level := len(tree.Levels); level >= 1; level-- {
+			drawn.Groups = append(drawn.Groups, dotLevel(tree, level, prefix)...)
+		}
+		trees = append(trees, drawn)
 	}
-	return []File{fromTemplate("", "topology.dot.tmpl", map[string]any{
-		"Account": src.Origin(), "Title": slices.DeleteFunc(title, func(s string) bool { return s == "" }), "Groups": boxes,
-	})}, nil
+	return []File{fromTemplate("", "topology.dot.tmpl", map[string]any{"Account": src.Origin(), "Trees": trees})}, nil
 }
 
-func dotLevel(tree *topology.Tree, level int) []dotGroup {
-	id := func(level, group int) string { return fmt.Sprintf("g%d_%d", level, group) }
+// dotTitle names a hierarchy, and gives the times of its classes.
+func dotTitle(scope table.Key, tree *topology.Tree, all []table.Model) (lines []string) {
+	if name := strings.TrimSpace(labels.DescribeSetting(&scope) + " " + scope.Night); name != "" {
+		lines = append(lines, name)
+	}
+	extent := units.Count(len(tree.Hosts), "host") + ", " + units.Count(len(tree.Levels), "level")
+	i := slices.IndexFunc(all, func(m table.Model) bool { return m.Class != "" && schema.Scope(&m.Key) == scope })
+	if i < 0 {
+		return append(lines, extent)
+	}
+	if all[i].Source == "synth" {
+		extent += " (synthetic)"
+	}
+	lines = append(lines, extent)
+	for _, f := range classFits(all, &all[i], tree) {
+		if f == nil {
+			continue
+		}
+		lo, hi := f.MinSize.N, f.MaxSize.N
+		lines = append(lines, fmt.Sprintf("%s: %s at %s, %s at %s", f.Class,
+			units.Seconds(f.Curve.Time(lo)), units.Size(lo), units.Rate(float64(hi)/f.Curve.Time(hi)), units.Size(hi)))
+	}
+	return lines
+}
+
+func dotLevel(tree *topology.Tree, level int, prefix string) []dotGroup {
+	id := func(level, group int) string { return fmt.Sprintf("%s%d_%d", prefix, level, group) }
 	names, of := tree.Groups(level)
 	boxes, members := make([]dotGroup, len(names)), make([][]string, len(names))
 	for h, group := range of {

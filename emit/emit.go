@@ -148,22 +148,35 @@ func fromTemplate(name, templateName string, data any, others ...string) File {
 	}}
 }
 
-// modelsOfOneKind returns the fits of the model asked for, or of the most detailed one there is.
+// modelsOfOneKind returns one setting's fits of the model asked for, or of the most detailed one that it has.
 func modelsOfOneKind(src Source, o *Options) ([]table.Model, error) {
 	all, err := src.Models(strings.Fields(o.Model)...)
 	if err != nil {
 		return nil, err
 	}
-	best := slices.MinFunc(all, func(a, b table.Model) int { return preference(&a) - preference(&b) }).Name
-	return slices.DeleteFunc(all, func(m table.Model) bool { return m.Name != best }), nil
+	all, err = ofOneSetting(all, o)
+	return ofBestKind(all), err
 }
 
-// modelsNamed returns the fits of the one model that an output can hold.
+// ofBestKind keeps the fits of the most detailed model.
+func ofBestKind(all []table.Model) []table.Model {
+	if len(all) == 0 {
+		return nil
+	}
+	best := slices.MinFunc(all, func(a, b table.Model) int { return preference(&a) - preference(&b) }).Name
+	return slices.DeleteFunc(all, func(m table.Model) bool { return m.Name != best })
+}
+
+// modelsNamed returns one setting's fits of the one model that an output can hold.
 func modelsNamed(src Source, name string, o *Options) ([]table.Model, error) {
 	if o.Model != "" && o.Model != name {
 		return nil, fmt.Errorf("this output holds %s models, not %s; leave --model out", name, o.Model)
 	}
-	return src.Models(name)
+	all, err := src.Models(name)
+	if err != nil {
+		return nil, err
+	}
+	return ofOneSetting(all, o)
 }
 
 func preference(m *table.Model) int {

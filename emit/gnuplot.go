@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/table"
@@ -19,7 +22,7 @@ type script struct {
 	Account         []string
 	Name            string // of the picture
 	Title, Subtitle string
-	Height          int // in pixels
+	Width, Height   int // in pixels; 1100 wide by default
 	Sizes           axis
 }
 
@@ -61,8 +64,11 @@ func sizeAxis(lo, hi int64) axis {
 
 func scriptOf(src Source, chosen *fit, o *Options) script {
 	s := script{
-		Account: account(src, chosen), Name: cmp.Or(o.Name, "pongfit"), Title: chosen.Label(), Height: 760,
+		Account: account(src, chosen), Name: cmp.Or(o.Name, "pongfit"), Title: titled(&chosen.Key, chosen.Label()), Height: 760,
 		Sizes: sizeAxis(chosen.MinSize.N, cmp.Or(chosen.MaxSize.N, 1<<20)),
+	}
+	if chosen.Variant != "" {
+		s.Title += ", " + chosen.Variant
 	}
 	if chosen.Source == "synth" {
 		s.Title += " (synthetic)"
@@ -71,13 +77,28 @@ func scriptOf(src Source, chosen *fit, o *Options) script {
 }
 
 func emitGnuplot(src Source, o *Options) ([]File, error) {
-	if o.Distribution || o.Op != "" && o.Model == "" {
+	if o.Distribution || o.Op != "" && o.Model == "" && !ops.Of(o.Op).Rate {
 		return plotDistributions(src, o)
 	}
-	all, err := modelsOfOneKind(src, o)
+	all, err := src.Models(strings.Fields(o.Model)...)
 	if err != nil {
 		return nil, err
 	}
+	if o.Op != "" {
+		all = slices.DeleteFunc(all, func(m table.Model) bool { return m.Op != o.Op })
+		if len(all) == 0 {
+			return nil, fmt.Errorf("the input has no model of %s; show lists its operations", o.Op)
+		}
+	}
+	several := representatives(all, o)
+	if needsSeveral(several) {
+		return plotSeveral(src, several, o)
+	}
+	all, err = ofOneSetting(all, o)
+	if err != nil {
+		return nil, err
+	}
+	all = ofBestKind(all)
 	if all[0].Name == "bsp" {
 		return plotBSP(src, all, o)
 	}
@@ -120,11 +141,7 @@ func plotFit(src Source, chosen *fit, o *Options) ([]File, error) {
 		p.Breakpoints = append(p.Breakpoints, float64(s.From))
 	}
 
-	isChosen := func(k *table.Key) bool {
-		key := *k
-		key.SizeBytes = table.Int{}
-		return key == chosen.Key && k.SizeBytes.Known
-	}
+	isChosen := func(k *table.Key) bool { return schema.AcrossSizes.Of(k) == chosen.Key && k.SizeBytes.Known }
 	var summaries []table.Summary
 	if err := src.Summaries(isChosen, func(s *table.Summary) { summaries = append(summaries, *s) }); err != nil {
 		return nil, err
@@ -135,6 +152,9 @@ func plotFit(src Source, chosen *fit, o *Options) ([]File, error) {
 	p.addSummaries(chosen, summaries, o)
 	if err := p.addOutliers(src, isChosen, summaries); err != nil {
 		return nil, err
+	}
+	if ops.IsRate(&chosen.Key) {
+		return plotRate(&p, chosen), nil
 	}
 	p.Times = timeAxis(slices.Concat(p.Measured, p.Outliers, slices.Concat(p.Lines...)))
 	return []File{gnuplotFile("fit.gp.tmpl", p)}, nil
@@ -182,13 +202,18 @@ func curveLines(c models.Curve, lo, hi int64) [][]dot {
 	return lines
 }
 
+// summaryDot returns a summary's time with its interval, which is empty if there is none.
+func summaryDot(s *table.Summary) dot {
+	if s.CILo > 0 {
+		return dot{plotSize(s.SizeBytes.N), s.Time, s.CILo, s.CIHi}
+	}
+	return dot{plotSize(s.SizeBytes.N), s.Time, s.Time, s.Time}
+}
+
 func (p *fitPlot) addSummaries(chosen *fit, summaries []table.Summary, o *Options) {
 	leftOut := models.LeftOut(chosen.Model, summaries, o.Fit)
 	for i, s := range summaries {
-		d := dot{plotSize(s.SizeBytes.N), s.Time, s.CILo, s.CIHi}
-		if !(d.Lo > 0) {
-			d.Lo, d.Hi = d.Y, d.Y
-		}
+		d := summaryDot(&s)
 		switch {
 		case !(s.Time > 0):
 		case leftOut[i]:

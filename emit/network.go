@@ -54,7 +54,7 @@ func networkOf(all []table.Model, o *Options) (*network, error) {
 }
 
 func isLike(a, b *table.Model) bool {
-	return a.Op == b.Op && a.Metric == b.Metric && a.Variant == b.Variant && models.IsOneWay(a) == models.IsOneWay(b)
+	return schema.Kind(&a.Key) == schema.Kind(&b.Key) && models.IsOneWay(a) == models.IsOneWay(b)
 }
 
 // classifiedNetwork returns the network with its classes. In a large one they replace all pairs but the chosen.
@@ -64,7 +64,8 @@ func classifiedNetwork(src Source, all []table.Model, o *Options) (*network, err
 		return nil, err
 	}
 	rows, _ := src.Topology() // without one, the pairs are all there is
-	rows = slices.DeleteFunc(rows, func(r table.Membership) bool { return r.Cluster != n.Chosen.Cluster || r.Night != n.Chosen.Night })
+	scope := schema.Scope(&n.Chosen.Key)
+	rows = slices.DeleteFunc(rows, func(r table.Membership) bool { return scopeOf(&r) != scope })
 	tree, ok := topology.FromRows(rows)
 	if !ok || len(tree.Hosts) < 2 || slices.ContainsFunc(n.Nodes, func(name string) bool { _, has := tree.Index(name); return !has }) {
 		return n, nil
@@ -82,7 +83,7 @@ func classFits(all []table.Model, like *table.Model, tree *topology.Tree) []*fit
 	fits := make([]*fit, len(tree.Levels)+1)
 	for level := range fits {
 		i := slices.IndexFunc(all, func(m table.Model) bool {
-			return m.Class == topology.Class(level) && m.Cluster == like.Cluster && m.Night == like.Night && isLike(&m, like)
+			return m.Class == topology.Class(level) && m.Night == like.Night && isLike(&m, like)
 		})
 		if i < 0 {
 			continue

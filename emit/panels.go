@@ -3,6 +3,7 @@ package emit
 import (
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/pongfit/pongfit/internal/units"
 )
@@ -29,17 +30,32 @@ type trace struct {
 	Dots   []dot
 }
 
+// mapped returns the trace with f of each of its dots.
+func (t trace) mapped(f func(dot) dot) trace {
+	dots := make([]dot, len(t.Dots))
+	for i, d := range t.Dots {
+		dots[i] = f(d)
+	}
+	t.Dots = dots
+	return t
+}
+
 // Styles of a trace.
 const (
-	withBars   = "yerrorbars ps 0.6"
-	withJoins  = "yerrorlines ps 0.5"
-	withLine   = "lines lw 2"
-	withSteps  = "lines lw 1.5"
-	withDashes = "lines lw 1.5 dt 2"
+	withBars    = "yerrorbars ps 0.6"
+	withJoins   = "yerrorlines ps 0.5"
+	withCrosses = "points pt 2 ps 0.6"
+	withLine    = "lines lw 2"
+	withSteps   = "lines lw 1.5"
+	withDashes  = "lines lw 1.5 dt 2"
 )
 
 // timePanel returns a panel of times on log axes, without the dots that those cannot show.
 func timePanel(xLabel string, x axis, yLabel string, traces []trace) panel {
+	return logPanel(xLabel, x, yLabel, traces, units.Seconds)
+}
+
+func logPanel(xLabel string, x axis, yLabel string, traces []trace, spell func(float64) string) panel {
 	var all []dot
 	for i := range traces {
 		t := &traces[i]
@@ -54,7 +70,7 @@ func timePanel(xLabel string, x axis, yLabel string, traces []trace) panel {
 	traces = slices.DeleteFunc(traces, func(t trace) bool { return len(t.Dots) == 0 })
 	y := timeAxis(all)
 	for _, at := range roundNumbers(y) {
-		y.Ticks = append(y.Ticks, tick{at, units.Seconds(at)})
+		y.Ticks = append(y.Ticks, tick{at, spell(at)})
 	}
 	return panel{xLabel, yLabel, x, y, true, true, 1, traces}
 }
@@ -79,6 +95,22 @@ func roundNumbers(a axis) (ticks []float64) {
 
 func (f figure) files() []File {
 	f.Panels = slices.DeleteFunc(f.Panels, func(p panel) bool { return len(p.Traces) == 0 })
+	f.makeRoomForKey()
 	f.Height = 300 + 290*len(f.Panels)
 	return []File{gnuplotFile("panels.gp.tmpl", f)}
 }
+
+// makeRoomForKey widens the picture where the traces' titles are too long for the usual margin.
+func (f *figure) makeRoomForKey() {
+	const usualWidth, plotRight, pixelsPerLetter, sample = 1100, 814, 8, 50
+	longest := 0
+	for _, p := range f.Panels {
+		for _, t := range p.Traces {
+			longest = max(longest, utf8.RuneCountInString(t.Title))
+		}
+	}
+	f.Width = max(usualWidth, plotRight+sample+pixelsPerLetter*min(longest, 150))
+}
+
+// Across returns the share of the picture's width that so many pixels are, to two places.
+func (f figure) Across(pixels float64) float64 { return math.Round(100*pixels/float64(f.Width)) / 100 }
