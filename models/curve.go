@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/table"
 )
@@ -39,7 +40,7 @@ func CurveOf(m *table.Model) (Curve, error) {
 		return nil, err
 	}
 	if m.Status == table.Failed {
-		return nil, fmt.Errorf("%s: %s was not fitted: %s", m.Label(), m.Name, m.Warning)
+		return nil, fmt.Errorf("%s: %s was not fitted: %s", labels.Beside(m.Label(), m.Labels), m.Name, m.Warning)
 	}
 	c, err := k.curve(m)
 	if err == nil && (len(c) == 0 || slices.ContainsFunc(c, func(s Segment) bool {

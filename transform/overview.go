@@ -10,6 +10,7 @@ import (
 )
 
 // Overview takes summaries together across pairs, launches and nights, for a glance at many.
+// Clusters, labels, operations and variants stay apart.
 type Overview struct {
 	rows  []*Spread
 	byKey map[table.Key]*Spread
@@ -50,12 +51,15 @@ func (o *Overview) Add(s *table.Summary) {
 }
 
 func spreadKey(k *table.Key) table.Key {
-	across := schema.AcrossClusters | schema.AcrossNights | schema.AcrossRuns
+	across := schema.AcrossNights | schema.AcrossRuns
 	if k.DstHost == "" && k.NProcs.Known {
 		return across.Of(k)
 	}
-	across |= schema.AcrossLaunches | schema.AcrossPairs | schema.AcrossProblems | schema.AcrossMsgs
-	if k.Op != table.OpSend {
+	across |= schema.AcrossLaunches | schema.AcrossPairs | schema.AcrossProblems
+	if !ops.IsRate(k) { // a stream's rate depends on its window
+		across |= schema.AcrossMsgs
+	}
+	if !ops.Of(k.Op).Loaded {
 		across |= schema.AcrossLoads | schema.AcrossLayouts
 	}
 	key := across.Of(k)

@@ -3,6 +3,7 @@ package transform
 import (
 	"fmt"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -33,7 +34,7 @@ func (p *Pass) Run(s *table.Series) (out Outcome) {
 		out.Histogram, averaged = Histogram(s)
 		if averaged > 0 && !ops.Of(s.Op).Averaged {
 			out.Averaged = fmt.Sprintf("%s at %d bytes holds means or other figures over many repetitions",
-				s.Label(), s.SizeBytes.N)
+				labels.Beside(s.Label(), s.Labels), s.SizeBytes.N)
 		}
 	}
 	if !p.Summaries {
@@ -88,5 +89,5 @@ func impossibleTimes(s *table.Series) string {
 		return ""
 	}
 	return fmt.Sprintf("%s at %s: %d of %s zero, negative, infinite or NaN, and left out of the statistics",
-		s.Label(), units.Size(s.SizeBytes.N), n, units.Count(len(s.Times), "time"))
+		labels.Beside(s.Label(), s.Labels), units.Size(s.SizeBytes.N), n, units.Count(len(s.Times), "time"))
 }

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"strconv"
-
 	"github.com/spf13/cobra"
 
 	"github.com/pongfit/pongfit/internal/options"
-	"github.com/pongfit/pongfit/internal/schema"
-	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
 	"github.com/pongfit/pongfit/table"
 )
@@ -32,31 +28,4 @@ func (a *app) cleanCommand() *cobra.Command {
 	})
 	options.Pair(cmd.Flags(), &job.Pair, "only this pair")
 	return cmd
-}
-
-func (a *app) printSummaries(s *style, produce func(func(*table.Summary) error) error) error {
-	if s.exact() {
-		return printExact(a.stdout, s, schema.Summaries, produce)
-	}
-	t := aligned{headings: []string{"size", "n", "outliers", "time", "95% interval", "min", "p95", "max"}}
-	err := produce(func(s *table.Summary) error {
-		t.add(&s.Key, sizeCell(&s.Key), strconv.FormatInt(s.N, 10), strconv.FormatInt(s.NOutliers, 10), units.Seconds(s.Time),
-			plusMinus(s.Time, s.CILo, s.CIHi), units.Seconds(s.Min), units.Seconds(s.P95), units.Seconds(s.Max))
-		return nil
-	})
-	if err == nil {
-		t.print(a.stdout)
-	}
-	return err
-}
-
-// plusMinus prints an interval's wider side as a share of its value, or a dash without one.
-func plusMinus(value, lo, hi float64) string {
-	if share := max(hi-value, value-lo) / value; value > 0 && share >= 0 {
-		if share > 1 {
-			return "wide"
-		}
-		return "±" + units.Percent(share)
-	}
-	return "-"
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pongfit/pongfit/internal/flags"
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
@@ -49,13 +50,19 @@ func (a *app) evalCommand() *cobra.Command {
 				return job.Eval(sizes, classes, func(m *table.Model, size int64, t float64) error { return each(&evalRow{m, size, t}) })
 			})
 		}
-		t := aligned{headings: []string{"model", "size", "time", "size/time"}}
+		times := &aligned{headings: []string{"model", "size", "time", "size/time"}}
+		rates := &aligned{headings: []string{"model", "size", rateHeading, "messages"}}
 		err := job.Eval(sizes, classes, func(m *table.Model, size int64, seconds float64) error {
-			t.addModel(m, m.Name, units.Size(size), units.Seconds(seconds), units.Rate(float64(size)/seconds))
+			rate := units.Rate(float64(size) / seconds)
+			if ops.IsRate(&m.Key) {
+				rates.addModel(m, m.Name, units.Size(size), rate, units.MessageRate(1/seconds))
+			} else {
+				times.addModel(m, m.Name, units.Size(size), units.Seconds(seconds), rate)
+			}
 			return nil
 		})
 		if err == nil {
-			t.print(a.stdout)
+			printAligned(a.stdout, times, rates)
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
@@ -30,7 +31,12 @@ func (a *app) histogramCommand() *cobra.Command {
 	out := addOutputFlag(cmd, false, "write the histograms to `FILE`, instead of printing them")
 	cmd.Flags().Func("sum", "add histograms up across `WHAT`: pairs, nights, or pairs,nights", func(s string) error {
 		for what := range strings.SplitSeq(s, ",") {
-			if to.Sum.Pairs, to.Sum.Nights = to.Sum.Pairs || what == "pairs", to.Sum.Nights || what == "nights"; what != "pairs" && what != "nights" {
+			switch what {
+			case "pairs":
+				to.Sum.Pairs = true
+			case "nights":
+				to.Sum.Nights = true
+			default:
 				return errors.New("write pairs, nights, or pairs,nights")
 			}
 		}
@@ -44,7 +50,8 @@ func (a *app) histogramCommand() *cobra.Command {
 			to.Each = each
 			return job.Histograms(to)
 		}
-		switch to.Path = *out; {
+		to.Path = *out
+		switch {
 		case *out != "":
 			return produce(nil)
 		case *shapes:
@@ -66,10 +73,18 @@ func sizeCell(k *table.Key) string {
 	return units.Size(k.SizeBytes.N)
 }
 
+// timeOrRate prints one of a key's times, or the rate that it stands for.
+func timeOrRate(k *table.Key, seconds float64) string {
+	if ops.IsRate(k) {
+		return rateCell(k.SizeBytes.N, seconds)
+	}
+	return units.Seconds(seconds)
+}
+
 func modesCell(h *table.Histogram) string {
 	var cells []string
 	for _, m := range models.Modes(h) {
-		cells = append(cells, fmt.Sprintf("%s (%.0f%%)", units.Seconds(m.Time), 100*m.Share))
+		cells = append(cells, fmt.Sprintf("%s (%.0f%%)", timeOrRate(&h.Key, m.Time), 100*m.Share))
 	}
 	return strings.Join(cells, ", ")
 }
@@ -80,17 +95,22 @@ func (a *app) printHistograms(s *style, produce histograms) error {
 			return produce(func(h *table.Histogram) error { return schema.EachBin(h, each) })
 		})
 	}
-	t := aligned{headings: []string{"size", "n", "min", "median", "p99", "max", "modes"}}
+	times := &aligned{headings: []string{"size", "n", "min", "median", "p99", "max", "modes"}}
+	rates := &aligned{headings: []string{"size", "n", "best " + rateHeading, "median", "slowest 1%", "worst", "modes"}}
 	err := produce(func(h *table.Histogram) error {
 		cells := []string{sizeCell(&h.Key), strconv.FormatInt(h.N(), 10)}
 		for _, q := range []float64{0, 0.5, 0.99, 1} {
-			cells = append(cells, units.Seconds(h.Quantile(q)))
+			cells = append(cells, timeOrRate(&h.Key, h.Quantile(q)))
+		}
+		t := times
+		if ops.IsRate(&h.Key) {
+			t = rates
 		}
 		t.add(&h.Key, append(cells, modesCell(h))...)
 		return nil
 	})
 	if err == nil {
-		t.print(a.stdout)
+		printAligned(a.stdout, times, rates)
 	}
 	return err
 }
@@ -125,7 +145,11 @@ func (a *app) printShapes(s *style, produce histograms) error {
 				all = append(all, shapeRow{h.Key, h.N(), "mode", "", m, models.Formula{Shift: nan, Scale: nan, Shape: nan, KS: nan}})
 			}
 			for _, f := range models.Formulas(h) {
-				all = append(all, shapeRow{h.Key, h.N(), f.Family, map[bool]string{true: "good", false: "poor"}[f.Good], models.Mode{Time: nan, Share: nan}, f})
+				fit := "poor"
+				if f.Good {
+					fit = "good"
+				}
+				all = append(all, shapeRow{h.Key, h.N(), f.Family, fit, models.Mode{Time: nan, Share: nan}, f})
 			}
 			for row := range slices.Values(all) {
 				if err := each(&row); err != nil {
@@ -140,7 +164,7 @@ func (a *app) printShapes(s *style, produce histograms) error {
 	}
 	t := aligned{headings: []string{"size", "n", "kind", ""}}
 	err := rows(func(r *shapeRow) error {
-		about := fmt.Sprintf("at %s, with %s of the samples", units.Seconds(r.Time), units.Percent(r.Share))
+		about := fmt.Sprintf("at %s, with %s of the samples", timeOrRate(&r.key, r.Time), units.Percent(r.Share))
 		if r.fit != "" {
 			about = fmt.Sprintf("shift %s, scale %s, shape %.3g: a %s fit (KS %.3f)", units.Seconds(r.Shift), units.Seconds(r.Scale), r.Shape, r.fit, r.KS)
 		}

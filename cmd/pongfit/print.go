@@ -36,7 +36,7 @@ func (s *style) exact() bool { return s.csv || s.json }
 
 // printExact prints the rows that produce hands to its argument, as CSV or JSON.
 func printExact[T any](out *bufio.Writer, s *style, columns []schema.Column[T], produce func(func(*T) error) error) error {
-	columns = slices.DeleteFunc(slices.Clone(columns), func(c schema.Column[T]) bool { return c.Name == "labels" })
+	columns = withLabelsLast(columns)
 	records, cells, rows := csv.NewWriter(out), make([]string, len(columns)), 0
 	err := produce(func(row *T) error {
 		if rows++; s.json {
@@ -60,6 +60,15 @@ func printExact[T any](out *bufio.Writer, s *style, columns []schema.Column[T], 
 		fmt.Fprintln(out, "\n]")
 	}
 	return err
+}
+
+// withLabelsLast moves the labels to the end, since scripts count the columns before them.
+func withLabelsLast[T any](columns []schema.Column[T]) []schema.Column[T] {
+	i := slices.IndexFunc(columns, func(c schema.Column[T]) bool { return c.Name == "labels" })
+	if i < 0 {
+		return columns
+	}
+	return slices.Concat(columns[:i], columns[i+1:], columns[i:i+1])
 }
 
 func printObject[T any](out *bufio.Writer, columns []schema.Column[T], row *T, first bool) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
@@ -24,31 +25,33 @@ func (a *app) printModels(s *style, job *pipelines.Job, classes bool) error {
 			})
 		})
 	}
-	tables := []*aligned{
-		{headings: []string{"model", "sizes", "intercept", "", "bandwidth", "", "points", "outliers", "held-out error"}},
-		{headings: []string{"model", "L", "size", "os", "", "or", "", "g", "", "size/g"}},
-		{headings: []string{"model", "L", "o", "g", "1/G", "O", "S", "median error"}},
-		{headings: []string{"model", "bytes a rank", "L", "", "1/g", "", "o", "", "held-out error"}},
-		{headings: []string{"empty superstep", "r", "classic g a word", "", "in flops", "classic L", "", "in flops"}},
-	}
+	headed := func(headings ...string) *aligned { return &aligned{headings: headings} }
+	var (
+		lines = headed("model", "sizes", "intercept", "", "bandwidth", "", "points", "outliers", "held-out error")
+		rates = headed("model", "sizes", "cost a message", "", "peak "+rateHeading, "", "points", "outliers",
+			"held-out error")
+		plogp   = headed("model", "L", "size", "os", "", "or", "", "g", "", "size/g")
+		loggp   = headed("model", "L", "o", "g", "1/G", "O", "S", "median error")
+		bsp     = headed("model", "bytes a rank", "L", "", "1/g", "", "o", "", "held-out error")
+		classic = headed("empty superstep", "r", "classic g a word", "", "in flops", "classic L", "", "in flops")
+	)
 	err := job.EachModel(classes, func(m *table.Model) error {
 		switch {
 		case m.Name == "plogp" && m.Status != table.Failed:
-			addPLogP(tables[1], m)
+			addPLogP(plogp, m)
 		case m.Name == "loggp" && m.Status != table.Failed:
-			addLogGP(tables[2], m)
+			addLogGP(loggp, m)
 		case m.Name == "bsp" && m.Status != table.Failed:
-			addBSP(tables[3], tables[4], m)
+			addBSP(bsp, classic, m)
+		case ops.IsRate(&m.Key):
+			addLines(rates, m)
 		default:
-			addLines(tables[0], m)
+			addLines(lines, m)
 		}
 		return nil
 	})
-	for i, t := range slices.DeleteFunc(tables, func(t *aligned) bool { return t.rows == nil || err != nil }) {
-		if i > 0 {
-			fmt.Fprintln(a.stdout)
-		}
-		t.print(a.stdout)
+	if err == nil {
+		printAligned(a.stdout, lines, rates, plogp, loggp, bsp, classic)
 	}
 	return err
 }

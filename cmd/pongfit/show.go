@@ -1,16 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
-	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
 	"github.com/pongfit/pongfit/table"
 	"github.com/pongfit/pongfit/transform"
@@ -77,16 +78,24 @@ func (a *app) printTopology(s *style, job *pipelines.Job) error {
 	hosts := map[table.Membership][]string{}
 	err := job.EachMembership(func(m *table.Membership) error {
 		group := *m
-		if group.Host = ""; hosts[group] == nil && m.Level > 0 {
+		group.Host = ""
+		if hosts[group] == nil && m.Level > 0 {
 			groups = append(groups, group)
 		}
 		hosts[group] = append(hosts[group], m.Host)
 		return nil
 	})
-	slices.SortStableFunc(groups, func(a, b table.Membership) int { return int(a.Level - b.Level) })
+	scopeOf := func(m *table.Membership) *table.Key {
+		return &table.Key{Cluster: m.Cluster, Night: m.Night, Labels: m.Labels}
+	}
+	slices.SortStableFunc(groups, func(a, b table.Membership) int {
+		return cmp.Or(schema.CompareKeys(scopeOf(&a), scopeOf(&b)), int(a.Level-b.Level))
+	})
 	t := aligned{headings: []string{"level", "hosts", ""}}
 	for _, g := range groups {
-		t.add(&table.Key{RunID: g.Group}, strconv.FormatInt(g.Level, 10), strconv.Itoa(len(hosts[g])), text.Few(hosts[g]))
+		key := scopeOf(&g)
+		key.RunID = g.Group // names the row
+		t.add(key, strconv.FormatInt(g.Level, 10), strconv.Itoa(len(hosts[g])), text.Few(hosts[g]))
 	}
 	t.print(a.stdout)
 	return err
@@ -114,11 +123,16 @@ func (a *app) printOverview(job *pipelines.Job) error {
 		})
 	}
 	slices.SortFunc(rows, func(x, y *transform.Spread) int { return schema.CompareKeys(&x.Key, &y.Key) })
-	t := aligned{headings: []string{"size", "pairs", "fastest", "median", "slowest", "slowest pair"}}
+	times := &aligned{headings: []string{"size", "pairs", "fastest", "median", "slowest", "slowest pair"}}
+	rates := &aligned{headings: []string{"size", "pairs", "best " + rateHeading, "median", "worst", "slowest pair"}}
 	for _, row := range rows {
-		t.add(&row.Key, sizeCell(&row.Key), strconv.Itoa(row.Count),
-			units.Seconds(row.Fastest), units.Seconds(row.Median), units.Seconds(row.Slowest), row.SlowestPair)
+		t, k := times, &row.Key
+		if ops.IsRate(k) {
+			t = rates
+		}
+		t.add(k, sizeCell(k), strconv.Itoa(row.Count),
+			timeOrRate(k, row.Fastest), timeOrRate(k, row.Median), timeOrRate(k, row.Slowest), row.SlowestPair)
 	}
-	t.print(a.stdout)
+	printAligned(a.stdout, times, rates)
 	return nil
 }

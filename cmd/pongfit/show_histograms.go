@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
@@ -27,23 +30,40 @@ func (a *app) drawHistograms(job *pipelines.Job) error {
 	if err != nil {
 		return err
 	}
-	aside := func(h *table.Histogram) bool {
-		return h.Op == table.OpBisect || h.Op == table.OpSend && h.Metric == table.MetricOS || h.Metric == table.MetricRankMax && !h.Msgs.Known && !h.ProblemSize.Known
-	}
-	if slices.ContainsFunc(all, func(h *table.Histogram) bool { return !aside(h) }) {
-		all = slices.DeleteFunc(all, aside)
-	}
+	all = withoutSidelines(all)
 	if len(all) > mostDrawn {
 		a.drawLines(all)
 		return nil
 	}
+	severalClusters := slices.ContainsFunc(all, func(h *table.Histogram) bool { return h.Cluster != all[0].Cluster })
 	for i, h := range all {
 		if i > 0 {
 			fmt.Fprintln(a.stdout)
 		}
+		if severalClusters && h.Cluster != "" {
+			fmt.Fprintf(a.stdout, "%s: ", text.Printable(h.Cluster))
+		}
 		a.drawBars(h)
 	}
 	return nil
+}
+
+// isSideline reports whether a histogram is of a probe, or of a time that was taken beside a more telling one.
+func isSideline(h *table.Histogram) bool {
+	traits := ops.Of(h.Op)
+	return traits.Probe || traits.GlobalClock && h.Metric == table.MetricOS ||
+		h.Metric == table.MetricRankMax && !h.Msgs.Known && !h.ProblemSize.Known
+}
+
+// withoutSidelines drops the sidelines of each cluster and set of labels that has anything else.
+func withoutSidelines(all []*table.Histogram) []*table.Histogram {
+	hasMore := labels.Settings{}
+	for _, h := range all {
+		if !isSideline(h) {
+			hasMore.Add(&h.Key)
+		}
+	}
+	return slices.DeleteFunc(all, func(h *table.Histogram) bool { return isSideline(h) && hasMore[schema.Setting(&h.Key)] })
 }
 
 // gather sums the bins from lo to hi into so many columns, and what lies outside into the outer ones.
@@ -69,7 +89,8 @@ func (a *app) drawLines(all []*table.Histogram) {
 		for _, n := range counts {
 			line = append(line, []rune(" ▁▂▃▄▅▆▇█")[(8*n+slices.Max(counts)-1)/slices.Max(counts)])
 		}
-		t.add(&h.Key, sizeCell(&h.Key), strconv.FormatInt(h.N(), 10), units.Seconds(h.Quantile(0.5)), units.Seconds(h.Quantile(0.99)), string(line))
+		median, tail := timeOrRate(&h.Key, h.Quantile(0.5)), timeOrRate(&h.Key, h.Quantile(0.99))
+		t.add(&h.Key, sizeCell(&h.Key), strconv.FormatInt(h.N(), 10), median, tail, string(line))
 	}
 	t.print(a.stdout)
 	fmt.Fprintf(a.stdout, "\nTime is on a log scale. --op, --sizes and --pair narrow this down; up to %d are drawn in full.\n", mostDrawn)
@@ -78,7 +99,10 @@ func (a *app) drawLines(all []*table.Histogram) {
 // drawBars gives the body of a distribution even rows, and its tail a row for each doubling that has samples.
 func (a *app) drawBars(h *table.Histogram) {
 	const rows, width = 16, 50
-	about := slices.DeleteFunc([]string{h.Label(), h.Op, h.Metric, strings.TrimPrefix(h.Variant, h.Op), sizeCell(&h.Key)}, func(s string) bool { return s == "" || s == "-" })
+	about := []string{
+		labels.Beside(h.Label(), h.Labels), h.Op, h.Metric, strings.TrimPrefix(h.Variant, h.Op), sizeCell(&h.Key),
+	}
+	about = slices.DeleteFunc(about, func(s string) bool { return s == "" || s == "-" })
 	if h.Concurrency.Known {
 		about = append(about, fmt.Sprint(h.Concurrency.N, " at once"))
 	}
@@ -87,7 +111,8 @@ func (a *app) drawBars(h *table.Histogram) {
 	step := (hi-lo)/rows + 1
 	starts := []int{h.Bins[0].Index}
 	for at := lo + step; at <= h.Bins[len(h.Bins)-1].Index; at += step {
-		if starts = append(starts, at); at > hi {
+		starts = append(starts, at)
+		if at > hi {
 			step = max(step, table.BinsPerDoubling)
 		}
 	}
@@ -102,6 +127,6 @@ func (a *app) drawBars(h *table.Histogram) {
 		}
 		eighths := int((8*width*n + slices.Max(counts) - 1) / slices.Max(counts))
 		bar := strings.Repeat("█", eighths/8) + strings.TrimSpace(string([]rune(" ▏▎▍▌▋▊▉")[eighths%8]))
-		fmt.Fprintf(a.stdout, "  from %9s │%s %d\n", units.Seconds(table.Bin{Index: starts[row]}.At(0)), bar, n)
+		fmt.Fprintf(a.stdout, "  from %9s │%s %d\n", timeOrRate(&h.Key, table.Bin{Index: starts[row]}.At(0)), bar, n)
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/topology"
+	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -26,15 +28,20 @@ const mostPairs = 1000
 
 // Gather reads the tables, and keeps what a prediction needs. With an error it returns what it has read so far.
 func Gather(t Tables) (Data, error) {
-	g := gatherer{onlyKernels: t.OnlyKernels, pools: map[pool]*table.Histogram{}}
+	g := gatherer{Data: Data{network: labels.Settings{}}, onlyKernels: t.OnlyKernels, pools: map[pool]*table.Histogram{}}
+	err := g.read(t)
+	return g.Data, err
+}
+
+func (g *gatherer) read(t Tables) error {
 	if t.Summaries != nil {
 		if err := t.Summaries(g.addSummary); err != nil {
-			return g.Data, err
+			return err
 		}
 	}
 	if t.Models != nil {
 		if err := t.Models(g.addModel); err != nil {
-			return g.Data, err
+			return err
 		}
 	}
 	if t.Topology != nil {
@@ -44,13 +51,13 @@ func Gather(t Tables) (Data, error) {
 		}
 	}
 	if t.Histograms == nil {
-		return g.Data, nil
+		return nil
 	}
 	err := t.Histograms(g.addHistogram)
 	for _, p := range slices.SortedFunc(maps.Keys(g.pools), comparePools) {
 		g.Messages = append(g.Messages, Messages{Histogram: *g.pools[p], Level: p.level})
 	}
-	return g.Data, err
+	return err
 }
 
 type gatherer struct {
@@ -75,7 +82,8 @@ func (g *gatherer) addSummary(s *table.Summary) error {
 	switch {
 	case ops.Of(s.Op).Compute:
 		g.Kernels = append(g.Kernels, *s)
-	case isEagerLimit(&g.previous, s):
+	case !g.onlyKernels && isEagerLimit(&g.previous, s):
+		g.network.Add(&s.Key)
 		var withoutTree *topology.Tree
 		g.EagerLimits[min(withoutTree.LevelOf(s.SrcHost, s.DstHost), 1)] = float64(g.previous.SizeBytes.N)
 	}
@@ -90,6 +98,10 @@ func isEagerLimit(at, above *table.Summary) bool {
 }
 
 func (g *gatherer) addModel(m *table.Model) error {
+	if !models.IsOneWay(m) && m.Name != "bsp" {
+		return nil
+	}
+	g.network.Add(&m.Key)
 	if m.DstHost == "" || len(g.Models) < mostPairs {
 		g.Models = append(g.Models, *m)
 	}
@@ -98,11 +110,11 @@ func (g *gatherer) addModel(m *table.Model) error {
 
 func (g *gatherer) addHistogram(h *table.Histogram) error {
 	traits := ops.Of(h.Op)
-	if !traits.Compute && (g.onlyKernels || h.ProblemSize.Known || traits.Probe || traits.Averaged) {
+	tellsOfMessages := !h.ProblemSize.Known && !traits.Probe && !traits.Averaged && !ops.IsRate(&h.Key)
+	if !traits.Compute && (g.onlyKernels || !tellsOfMessages) {
 		return nil
 	}
-	across := schema.AcrossClusters | schema.AcrossNights | schema.AcrossSources | schema.AcrossAttempts |
-		schema.AcrossPairs
+	across := schema.AcrossNights | schema.AcrossSources | schema.AcrossAttempts | schema.AcrossPairs
 	if !traits.Compute {
 		across |= schema.AcrossRuns
 	}
@@ -121,7 +133,22 @@ func (d *Data) IsSynthetic() bool {
 }
 
 // BorrowKernels takes from other the kernels that d lacks, and reports whether there were any.
+// Of several clusters or sets of labels it takes the one that goes with d's, and none if that is in doubt.
 func (d *Data) BorrowKernels(other *Data) (borrowed bool) {
+	machine, err := d.setting()
+	if err != nil {
+		return false
+	}
+	_, offered := other.settings()
+	chosen, err := closestTo(machine, offered)
+	if err != nil {
+		return false
+	}
+	_, own := d.settings()
+	filedUnder := machine // they become the machine's, whatever their runs were labelled
+	if len(own) > 0 {
+		filedUnder = preferNamed(own).Sorted()[0]
+	}
 	has := map[string]bool{}
 	for _, s := range d.Kernels {
 		has[s.Variant] = true
@@ -132,13 +159,15 @@ func (d *Data) BorrowKernels(other *Data) (borrowed bool) {
 		}
 	}
 	for _, s := range other.Kernels {
-		if !has[s.Variant] {
+		if !has[s.Variant] && isOf(&s.Key, &chosen) {
+			s.Cluster, s.Labels = filedUnder.Cluster, filedUnder.Labels
 			d.Kernels = append(d.Kernels, s)
 			borrowed = true
 		}
 	}
 	for _, h := range other.Messages {
-		if !has[h.Variant] {
+		if !has[h.Variant] && isOf(&h.Key, &chosen) {
+			h.Cluster, h.Labels = filedUnder.Cluster, filedUnder.Labels
 			d.Messages = append(d.Messages, h)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/lang"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
@@ -34,12 +35,15 @@ const (
 
 // Data is what is known of a machine. Where it holds several launches of one thing, they are
 // pooled, except that trials take a kernel's histograms in turn.
+// It must be of one cluster and set of labels.
 type Data struct {
 	Messages    []Messages
 	Models      []table.Model
 	Kernels     []table.Summary
 	Topology    []table.Membership // of one night
 	EagerLimits [2]float64         // bytes within and between nodes; 0 if unknown
+
+	network labels.Settings // of all that Gather saw of the network, kept or not
 }
 
 // Messages is a histogram, and for pairs the level of their class. It may also be of a collective or a kernel.
@@ -96,6 +100,7 @@ type Span struct {
 // Predictor predicts programs on one machine.
 type Predictor struct {
 	o       Options
+	setting table.Key
 	bsp     []bspModel
 	kernels map[string][]kernel
 
@@ -118,7 +123,15 @@ func New(data Data, o Options) (*Predictor, error) {
 		return nil, fmt.Errorf("there may be up to %d trials, and no count may be negative", maxTrials)
 	}
 	p := &Predictor{o: o, kernels: kernelsOf(&data), hasDistributions: len(data.Messages) > 0 && o.Model == ""}
-	if err := cmp.Or(p.readBSP(data.Models), p.readNetwork(&data)); err != nil {
+	setting, err := data.setting()
+	if err != nil {
+		return nil, err
+	}
+	p.setting = setting
+	if err := p.readBSP(data.Models); err != nil {
+		return nil, err
+	}
+	if err := p.readNetwork(&data); err != nil {
 		return nil, err
 	}
 	p.logGP = cmp.Or(o.LogGP, p.logGP)

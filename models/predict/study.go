@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/table"
@@ -31,6 +32,7 @@ type Study struct {
 	MeasuredName string
 
 	cases []measuredCase
+	runs  []table.Summary // of the real program, in the order of their cases
 }
 
 // Row is a study's answer for one case. What is unknown is NaN.
@@ -51,7 +53,7 @@ type measuredCase struct {
 
 // Plan works out the cases. It comes before Run, and finds a mistake without the machine's data being read.
 func (s *Study) Plan() error {
-	s.cases = nil
+	s.cases, s.runs = nil, nil
 	if s.Measured != nil {
 		return s.planMeasured()
 	}
@@ -82,24 +84,42 @@ func (s *Study) newCase(procs int, n int64) Case {
 	return c
 }
 
-// planMeasured makes a case of each process count, problem size and variant that was run.
+// measuredCases makes a case of each process count, problem size and variant that was run on the predictor's machine.
+func (s *Study) measuredCases(p *Predictor) (cases []measuredCase, err error) {
+	settings := labels.Settings{}
+	for i := range s.runs {
+		settings.Add(&s.runs[i].Key)
+	}
+	chosen, err := closestTo(p.setting, settings)
+	if err != nil {
+		return nil, err
+	}
+	if contradicts(&chosen, &p.setting) {
+		p.warn("the program ran with %s, and the machine was measured with %s",
+			labels.DescribeSetting(&chosen), labels.DescribeSetting(&p.setting))
+	}
+	runs := slices.DeleteFunc(slices.Clone(s.runs), func(run table.Summary) bool { return !isOf(&run.Key, &chosen) })
+	for i, run := range runs {
+		if i == 0 || compareCases(runs[i-1], run) != 0 {
+			c := s.newCase(int(run.NProcs.N), run.ProblemSize.N)
+			c.Variant, c.PPN = run.Variant, int(run.PPN.N)
+			cases = append(cases, measuredCase{Case: c})
+		}
+		last := &cases[len(cases)-1]
+		last.launches = append(last.launches, run.Time)
+	}
+	return cases, nil
+}
+
 func (s *Study) planMeasured() error {
 	op, runs, err := s.measuredRuns()
 	if err != nil {
 		return err
 	}
 	slices.SortStableFunc(runs, compareCases)
-	for i, run := range runs {
-		if i == 0 || compareCases(runs[i-1], run) != 0 {
-			c := s.newCase(int(run.NProcs.N), run.ProblemSize.N)
-			c.Variant, c.PPN = run.Variant, int(run.PPN.N)
-			s.cases = append(s.cases, measuredCase{Case: c})
-		}
-		last := &s.cases[len(s.cases)-1]
-		last.launches = append(last.launches, run.Time)
-	}
+	s.runs = runs
 	switch {
-	case s.cases == nil:
+	case len(runs) == 0:
 		return fmt.Errorf("%s has no run of %s at the process counts and sizes asked for; measure one with collect",
 			s.MeasuredName, op)
 	case !s.Program.HasParam("n"):
@@ -138,11 +158,17 @@ func (s *Study) measuredRuns() (op string, runs []table.Summary, err error) {
 }
 
 // Run predicts the planned cases, and calls progress before each.
-func (s *Study) Run(p *Predictor, progress func(done, total int)) ([]Row, error) {
-	var rows []Row
-	for i, c := range s.cases {
-		progress(i, len(s.cases))
-		c.Timeline = s.Timeline && i == len(s.cases)-1
+func (s *Study) Run(p *Predictor, progress func(done, total int)) (rows []Row, err error) {
+	cases := s.cases
+	if s.Measured != nil {
+		cases, err = s.measuredCases(p)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for i, c := range cases {
+		progress(i, len(cases))
+		c.Timeline = s.Timeline && i == len(cases)-1
 		result, err := p.Predict(s.Program, c.Case)
 		if err != nil {
 			return nil, err
