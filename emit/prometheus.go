@@ -3,11 +3,17 @@ package emit
 import (
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -19,76 +25,142 @@ type gauge struct {
 
 var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// set adds a value, unless it is unknown. Labels are names and values in turn.
-func (g *gauge) set(value float64, labels ...string) {
-	var pairs []string
-	for i := 0; i < len(labels); i += 2 {
-		pairs = append(pairs, fmt.Sprintf(`%s="%s"`, labels[i], labelEscapes.Replace(strings.ToValidUTF8(labels[i+1], "?"))))
+// set adds a value, unless it is unknown. Its labels are the verdict's and more, as names and values in turn.
+func (g *gauge) set(value float64, ofVerdict []string, more ...string) {
+	if math.IsNaN(value) {
+		return
 	}
-	if !math.IsNaN(value) {
-		g.lines = append(g.lines, fmt.Sprintf("pongfit_%s{%s} %s\n", g.name, strings.Join(pairs, ","), strconv.FormatFloat(value, 'g', -1, 64)))
+	var pairs []string
+	for pair := range slices.Chunk(slices.Concat(ofVerdict, more), 2) {
+		pairs = append(pairs, fmt.Sprintf(`%s="%s"`, pair[0], labelEscapes.Replace(strings.ToValidUTF8(pair[1], "?"))))
+	}
+	g.lines = append(g.lines,
+		fmt.Sprintf("pongfit_%s{%s} %s\n", g.name, strings.Join(pairs, ","), strconv.FormatFloat(value, 'g', -1, 64)))
+}
+
+var (
+	notInPrometheusName = regexp.MustCompile(`[^A-Za-z0-9_]`)
+	// takenInPrometheus matches our own labels, those that a server or a histogram sets, and what may not begin one.
+	takenInPrometheus = regexp.MustCompile(`^(host|kind|answer|job|instance|le|quantile)$|^__|^[0-9]`)
+)
+
+// prometheusName returns the name that a user's label has in Prometheus.
+func prometheusName(name string) string {
+	name = notInPrometheusName.ReplaceAllString(name, "_")
+	if takenInPrometheus.MatchString(name) {
+		return "label_" + name
+	}
+	return name
+}
+
+// prometheusLabels returns each verdict's cluster and labels, as names and values in turn.
+func prometheusLabels(verdicts []*health.Verdict) (all [][]string, err error) {
+	owners := map[string]string{} // by Prometheus's name
+	for _, v := range verdicts {
+		own, values := []string{"cluster", v.Cluster}, labels.Map(v.Labels)
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			valid := prometheusName(name)
+			if other := owners[valid]; other != "" && other != name {
+				return nil, fmt.Errorf("the labels %s and %s would both be %s in Prometheus; give one another name",
+					other, name, valid)
+			}
+			owners[valid] = name
+			own = append(own, valid, values[name])
+		}
+		all = append(all, own)
+	}
+	return all, nil
+}
+
+// gauges is a few series a node, since one for each pair would swamp a server.
+type gauges struct {
+	night, pairs, findings, measured, degraded, latency, bandwidth, slowdown gauge
+}
+
+func newGauges() *gauges {
+	return &gauges{
+		night:    gauge{name: "night_timestamp_seconds", help: "The start of the night that was judged, in UTC."},
+		pairs:    gauge{name: "pairs_measured", help: "Pairs measured on that night."},
+		findings: gauge{name: "findings", help: "Findings, by kind."},
+		measured: gauge{name: "node_measured", help: "1 if the node was measured, 0 if it was expected and was not."},
+		degraded: gauge{name: "node_degraded", help: "1 if a finding of this kind names the node."},
+		latency: gauge{
+			name: "node_latency_seconds", help: "The median one-way time of the node's pairs at the smallest size.",
+		},
+		bandwidth: gauge{
+			name: "node_bandwidth_bytes_per_second", help: "The median rate of the node's pairs at the largest size.",
+		},
+		slowdown: gauge{name: "node_slowdown_ratio", help: "The median time of the node's pairs over that of like pairs."},
 	}
 }
 
-// emitPrometheus writes a few series a node, since one for each pair would swamp a server.
 func emitPrometheus(src Source, _ *Options) ([]File, error) {
 	verdicts, err := src.Verdicts()
 	if err != nil {
 		return nil, err
 	}
-	var (
-		night     = &gauge{name: "night_timestamp_seconds", help: "The start of the night that was judged, in UTC."}
-		pairs     = &gauge{name: "pairs_measured", help: "Pairs measured on that night."}
-		findings  = &gauge{name: "findings", help: "Findings, by kind."}
-		measured  = &gauge{name: "node_measured", help: "1 if the node was measured, 0 if it was expected and was not."}
-		degraded  = &gauge{name: "node_degraded", help: "1 if a finding of this kind names the node."}
-		latency   = &gauge{name: "node_latency_seconds", help: "The median one-way time of the node's pairs at the smallest size."}
-		bandwidth = &gauge{name: "node_bandwidth_bytes_per_second", help: "The median rate of the node's pairs at the largest size."}
-		slowdown  = &gauge{name: "node_slowdown_ratio", help: "The median time of the node's pairs over that of like pairs."}
-	)
-	for _, v := range verdicts {
-		if start, err := time.Parse(time.DateOnly, v.Night); err == nil {
-			night.set(float64(start.Unix()), "cluster", v.Cluster)
-		}
-		pairs.set(float64(v.Pairs), "cluster", v.Cluster)
-		counts, named, absent := map[string]float64{}, map[[2]string]float64{}, map[string]bool{}
-		for _, f := range v.Findings {
-			counts[f.Kind]++
-			for host := range strings.SplitSeq(f.Hosts, ",") {
-				if named[[2]string{f.Kind, host}] = 1; f.Unit == "nodes" {
-					absent[host] = true
-					measured.set(0, "cluster", v.Cluster, "host", host)
-				}
-			}
-		}
-		for _, kind := range []string{table.FindingNode, table.FindingLink, table.FindingGroup, table.FindingCluster, table.FindingCoverage} {
-			findings.set(counts[kind], "cluster", v.Cluster, "kind", kind)
-		}
-		p := v.Picture()
-		for h, host := range p.Hosts {
-			if !absent[host] {
-				measured.set(1, "cluster", v.Cluster, "host", host)
-			}
-			for _, kind := range []string{table.FindingNode, table.FindingLink, table.FindingGroup} {
-				degraded.set(named[[2]string{kind, host}], "cluster", v.Cluster, "host", host, "kind", kind)
-			}
-			for _, m := range p.Metrics {
-				if slowdown.set(m.Slowdowns[h], "cluster", v.Cluster, "host", host, "metric", m.Name); m.Name == "latency" {
-					latency.set(m.Nodes[h], "cluster", v.Cluster, "host", host)
-				} else {
-					bandwidth.set(float64(m.Size)/m.Nodes[h], "cluster", v.Cluster, "host", host)
-				}
+	ofVerdicts, err := prometheusLabels(verdicts)
+	if err != nil {
+		return nil, err
+	}
+	g := newGauges()
+	for i, v := range verdicts {
+		g.addVerdict(v, ofVerdicts[i])
+	}
+	return []File{{Write: g.write}}, nil
+}
+
+var (
+	kindsOfFault   = []string{table.FindingNode, table.FindingLink, table.FindingGroup}
+	kindsOfFinding = slices.Concat(kindsOfFault, []string{table.FindingCluster, table.FindingCoverage})
+)
+
+func (g *gauges) addVerdict(v *health.Verdict, of []string) {
+	if start, err := time.Parse(time.DateOnly, v.Night); err == nil {
+		g.night.set(float64(start.Unix()), of)
+	}
+	g.pairs.set(float64(v.Pairs), of)
+	counts, named, absent := map[string]float64{}, map[[2]string]float64{}, map[string]bool{}
+	for _, f := range v.Findings {
+		counts[f.Kind]++
+		for host := range strings.SplitSeq(f.Hosts, ",") {
+			named[[2]string{f.Kind, host}] = 1
+			if f.Unit == "nodes" && !absent[host] {
+				absent[host] = true
+				g.measured.set(0, of, "host", host)
 			}
 		}
 	}
-	return []File{{Write: func(w io.Writer) error {
-		var b strings.Builder
-		for _, g := range []*gauge{night, pairs, findings, measured, degraded, latency, bandwidth, slowdown} {
-			if g.lines != nil {
-				fmt.Fprintf(&b, "# HELP pongfit_%s %s\n# TYPE pongfit_%s gauge\n%s", g.name, g.help, g.name, strings.Join(g.lines, ""))
+	for _, kind := range kindsOfFinding {
+		g.findings.set(counts[kind], of, "kind", kind)
+	}
+	p := v.Picture()
+	for h, host := range p.Hosts {
+		if !absent[host] {
+			g.measured.set(1, of, "host", host)
+		}
+		for _, kind := range kindsOfFault {
+			g.degraded.set(named[[2]string{kind, host}], of, "host", host, "kind", kind)
+		}
+		for _, m := range p.Metrics {
+			g.slowdown.set(m.Slowdowns[h], of, "host", host, "metric", m.Name)
+			if m.Name != "latency" {
+				g.bandwidth.set(float64(m.Size)/m.Nodes[h], of, "host", host)
+			} else if !ops.Of(p.Op).Rate {
+				g.latency.set(m.Nodes[h], of, "host", host)
 			}
 		}
-		_, err := io.WriteString(w, b.String())
-		return err
-	}}}, nil
+	}
+}
+
+func (g *gauges) write(w io.Writer) error {
+	var b strings.Builder
+	for _, one := range []gauge{g.night, g.pairs, g.findings, g.measured, g.degraded, g.latency, g.bandwidth, g.slowdown} {
+		if one.lines != nil {
+			fmt.Fprintf(&b, "# HELP pongfit_%s %s\n# TYPE pongfit_%s gauge\n", one.name, one.help, one.name)
+			b.WriteString(strings.Join(one.lines, ""))
+		}
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
 }

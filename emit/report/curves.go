@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
@@ -29,8 +30,9 @@ func (l *line) add(x, y float64) {
 
 // chart is some curves that the reader can choose by name.
 type chart struct {
-	Name  string `json:"name"`
-	Lines []line `json:"lines"`
+	Name   string `json:"name"`
+	Lines  []line `json:"lines"`
+	IsRate bool   `json:"isRate,omitempty"` // its times are those per message of a stream
 }
 
 func plogpCurves(all []table.Model) (charts []chart) {
@@ -69,18 +71,21 @@ func bspCurves(all []table.Model) (lines []line) {
 // mostHistograms bounds the sums that are kept.
 const mostHistograms = 2000
 
-// AddHistogram adds a distribution to those of its operation and size, over all pairs.
-func (p *Page) AddHistogram(h *table.Histogram) {
-	if !p.isTonight(&h.Key) || h.Op == table.OpBisect || h.Op == table.OpKernel || h.Metric == table.MetricRankTime || h.Metric == table.MetricUnmatchedSend || !h.SizeBytes.Known {
+func (p *part) addHistogram(h *table.Histogram) {
+	traits := ops.Of(h.Op)
+	isSideline := h.Metric == table.MetricRankTime || h.Metric == table.MetricUnmatchedSend
+	if traits.Probe || traits.Compute || isSideline || !h.SizeBytes.Known {
 		return
 	}
-	key := table.Key{Op: h.Op, Metric: h.Metric, Variant: h.Variant, SizeBytes: h.SizeBytes}
-	switch {
-	case h.DstHost == "":
-		key.NProcs, key.Msgs = h.NProcs, h.Msgs
-	case h.Op == table.OpSend:
-		key.Concurrency = h.Concurrency
+	across := schema.AcrossLaunches | schema.AcrossPairs | schema.AcrossProblems
+	if h.DstHost != "" {
+		across |= schema.AcrossLayouts | schema.AcrossMsgs
 	}
+	if !traits.Loaded {
+		across |= schema.AcrossLoads
+	}
+	key := across.Of(&h.Key)
+	key.PPN = table.Int{} // the charts are named by ranks and by transfers at once
 	if h.SrcHost == h.DstHost && h.SrcHost != "" {
 		key.Source = "within a node"
 	}
@@ -100,7 +105,7 @@ func (p *Page) AddHistogram(h *table.Histogram) {
 }
 
 // distributions returns, for each operation, the share of its times that exceed each bin's start, at up to six sizes.
-func (p *Page) distributions() (charts []chart) {
+func (p *part) distributions() (charts []chart) {
 	byName := map[string][]table.Key{}
 	var names []string
 	for _, k := range slices.SortedFunc(maps.Keys(p.counts), func(a, b table.Key) int { return schema.CompareKeys(&a, &b) }) {
@@ -120,7 +125,8 @@ func (p *Page) distributions() (charts []chart) {
 	later := func(name string) int { return map[bool]int{false: 1}[strings.HasPrefix(name, table.OpPingPong)] }
 	slices.SortStableFunc(names, func(a, b string) int { return later(a) - later(b) })
 	for _, name := range names {
-		c, keys := chart{Name: name}, byName[name]
+		keys := byName[name]
+		c := chart{Name: name, IsRate: ops.IsRate(&keys[0])}
 		for i, n := 0, min(len(keys), 6); i < n; i++ {
 			k := keys[i*(len(keys)-1)/max(n-1, 1)]
 			c.Lines = append(c.Lines, survival(units.Size(k.SizeBytes.N), p.counts[k]))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/models/health"
@@ -104,6 +105,7 @@ func (p *pairs) encode(v *health.Verdict) map[string]any {
 		"second":  k.add(len(p.Pairs), func(i int) uint16 { return uint16(p.Pairs[i][1]) }),
 		"classes": k.add(len(p.Pairs), func(i int) uint16 { return uint16(p.Classes[i]) }),
 	}
+	data["isRate"] = ops.IsRate(&table.Key{Op: p.Op, Metric: p.Metric})
 	var sizes []int64
 	var times []int
 	for i, n := 0, min(len(p.Sizes), max(mostTimes/len(p.Pairs), 4)); i < n; i++ {

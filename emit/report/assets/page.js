@@ -1,12 +1,15 @@
 
-/** @typedef {{name: string, lines: Line[]}} Chart */
+/** @typedef {{name: string, lines: Line[], isRate?: boolean}} Chart */
 
 /** @type {(id: string, charts: Chart[] | null, x: Axis, y: Axis) => void} */
 function offer(id, charts, x, y) {
   if (!charts) return;
   const select = /** @type {HTMLSelectElement} */ (find(`${id} select`));
   for (const chart of charts) addHTML(select, "option", chart.name);
-  const draw = () => drawChart(find(`${id} .plot`), charts[select.selectedIndex].lines, x, y);
+  const draw = () => {
+    const { lines, isRate } = charts[select.selectedIndex];
+    drawChart(find(`${id} .plot`), lines, isRate ? { ...x, title: "time per message of one stream" } : x, y);
+  };
   select.onchange = draw;
   find(id).hidden = false;
   draw();
@@ -63,9 +66,23 @@ async function drawPairs(data) {
   drawTrends(data);
 }
 
+// Puts in place the cluster and labels that the address names, and returns their number.
+function choosePart() {
+  const page = find("main"), wanted = Number.parseInt(location.hash.slice(1), 10);
+  const template = document.querySelector(`template[data-part="${wanted}"]`);
+  if (template instanceof HTMLTemplateElement) {
+    page.replaceChildren(template.content);
+    page.dataset.part = String(wanted);
+  }
+  const part = Number(page.dataset.part);
+  document.querySelectorAll("nav a")[part]?.setAttribute("aria-current", "page");
+  addEventListener("hashchange", () => location.reload());
+  return part;
+}
+
 async function main() {
   /** @type {{pairs?: PairData, distributions: Chart[] | null, plogp: Chart[] | null, bsp: Line[] | null}} */
-  const data = JSON.parse(find("#data").textContent ?? "");
+  const data = JSON.parse(find("#data").textContent ?? "")[choosePart()];
   /** @type {Axis} */
   const time = { title: "time", format: say.time, scale: "log" };
   offer("#distributions", data.distributions, time, { title: "share that takes longer", format: say.share, scale: "log" });

@@ -2,7 +2,7 @@
 /** @typedef {{name: string, size: number, now: number, before: number, trends: Line[]}} Metric */
 /**
  * What the page holds of the pairs. A lone number names one of the packed columns.
- * @typedef {{hosts: string[], order: number[], groups: number[][], op: string, model: string, nights: string[], logSteps: number, leastLog: number,
+ * @typedef {{hosts: string[], order: number[], groups: number[][], op: string, isRate: boolean, model: string, nights: string[], logSteps: number, leastLog: number,
  *   first: number, second: number, classes: number, sizes: number[], times: number[], metrics: Metric[] | null, marked: number[][] | null,
  *   segments: number, starts: number, intercepts: number, slopes: number, lengths: number[], packed: string}} PairData
  */
@@ -93,16 +93,24 @@ class Pairs {
     /** @type {Axis} */
     const bySize = { title: "message size", format: say.size, scale: "size" };
     const usual = { colour: "#8892a0", dash: "5 4" };
+    const { op, isRate } = this.data;
+    // A stream's time stands for a rate, and is shown as one.
+    const shown = (/** @type {number} */ size, /** @type {number} */ time) => (isRate ? size / time : time);
+    const format = isRate ? say.rate : say.time;
+    const title = isRate ? `rate of one stream (${op})` : op === "pingpong" ? "one-way time" : `time (${op})`;
+    const curve = (/** @type {number[][]} */ points, /** @type {number} */ column) => points
+      .filter((p) => p[column] > 0 && (p[0] >= 1 || !isRate)).map((p) => [p[0], shown(p[0], p[column])]);
     drawChart(find("#pair-time"), [
-      { name: `median of class ${kind}`, points: rows.map((r) => [r[0], r[2]]), ...usual },
-      { name: `${model} fit`, points: fitted.filter((p) => p[1] > 0), colour: colours[1] },
-      { name: "measured", points: rows.map((r) => [r[0], r[1]]), colour: colours[0], marks: true, bare: true },
-    ], bySize, { title: this.data.op === "pingpong" ? "one-way time" : `time (${this.data.op})`, format: say.time, scale: "log" }, 330);
+      { name: `median of class ${kind}`, points: curve(rows, 2), ...usual },
+      { name: `${model} fit`, points: curve(fitted, 1), colour: colours[1] },
+      { name: "measured", points: curve(rows, 1), colour: colours[0], marks: true, bare: true },
+    ], bySize, { title, format, scale: "log" }, 330);
     drawChart(find("#pair-ratio"), [
       { name: "", points: rows.map((r) => [r[0], 1]), ...usual },
       { name: "", points: rows.map((r) => [r[0], r[1] / r[2]]), colour: colours[0], marks: true },
     ], bySize, { title: "time over its class's", format: say.times, scale: "linear", include: [0.8, 1.2] }, 200);
-    addTable(find("#pair-table"), ["Size", "Measured", "Its class"], rows.map((r) => [say.size(r[0]), say.time(r[1]), say.time(r[2])]));
+    addTable(find("#pair-table"), ["Size", "Measured", "Its class"],
+      rows.map((r) => [say.size(r[0]), format(shown(r[0], r[1])), format(shown(r[0], r[2]))]));
     addTable(find("#pair-table"), ["From about", "Intercept", "Slope"], segments.map((s) => [say.size(Math.round(s[0])), say.time(s[1]), `${say.time(s[2])}/B`]));
   }
 }

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/table"
+)
+
+// A table is its headings, and then its rows; nil if it has none.
+type rows = [][]string
+
+func headed(body rows, headings ...string) rows {
+	if body == nil {
+		return nil
+	}
+	return append(rows{headings}, body...)
+}
+
+func setupTable(runs []table.Run) (body rows) {
+	values := map[string][]string{}
+	for _, r := range runs {
+		for name, value := range r.Setup {
+			if value != "" && !slices.Contains(values[name], value) {
+				values[name] = append(values[name], value)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		body = append(body, []string{name, strings.Join(values[name], "; ")})
+	}
+	return headed(body, "Set-up", "")
+}
+
+func classTable(classes []table.Model) (body rows) {
+	for i := range classes {
+		m := &classes[i]
+		c, err := models.CurveOf(m)
+		if err != nil || m.MaxSize.N <= 0 {
+			continue
+		}
+		latency := units.Seconds(c.Time(m.MinSize.N)) + " at " + units.Size(m.MinSize.N)
+		if ops.IsRate(&m.Key) {
+			latency = "-"
+		}
+		bandwidth := units.Rate(float64(m.MaxSize.N)/c.Time(m.MaxSize.N)) + " at " + units.Size(m.MaxSize.N)
+		measured := strings.TrimSpace(m.Op + " " + m.Variant)
+		body = append(body, []string{m.Class, measured, m.Name, latency, bandwidth, units.Percent(m.RelErr)})
+	}
+	return headed(body, "Class of pair", "Measured", "Model", "Latency", "Bandwidth", "Its pairs differ by")
+}
+
+func logGPTable(all []table.Model) (body rows) {
+	for i := range all {
+		if m := &all[i]; m.Name == "loggp" {
+			eager := "-"
+			if limit, ok := units.WholeBytes(m.Value("S")); ok {
+				eager = units.Size(limit)
+			}
+			body = append(body, []string{m.Label(), units.Seconds(m.Value("L")), units.Seconds(m.Value("o")), units.Seconds(m.Value("g")), perByte(m.Value("G")), perByte(m.Value("O")), eager})
+		}
+	}
+	return headed(body, "LogGP", "L", "o", "g", "G", "O", "Eager up to")
+}
+
+func perByte(seconds float64) string { return units.Seconds(seconds) + "/B" }
+
+func bspTable(all []table.Model) (body rows) {
+	slices.SortStableFunc(all, func(a, b table.Model) int {
+		return cmp.Or(cmp.Compare(a.Variant, b.Variant), schema.CompareKeys(&a.Key, &b.Key))
+	})
+	for i := range all {
+		m := &all[i]
+		body = append(body, []string{
+			m.Label(), m.Variant, units.Seconds(m.Value("L_empty")), units.Seconds(m.Value("o")), perByte(lastValue(m, "g")),
+			units.Seconds(m.Value("g_classic")), units.Seconds(m.Value("L_classic")), strings.Replace(units.Rate(m.Value("r")), "B/s", "flop/s", 1),
+		})
+	}
+	return headed(body, "BSP", "Calls", "Empty superstep", "A put", "g, large blocks", "Classic g, a word", "Classic L", "r")
+}
+
+func lastValue(m *table.Model, name string) float64 {
+	value := m.Value(name)
+	for _, p := range m.Params {
+		if p.Name == name {
+			value = p.Value
+		}
+	}
+	return value
+}
