@@ -32,18 +32,14 @@ func emitDot(src Source, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, lastNight := labels.Settings{}, map[table.Key]table.Key{}
-	byScope := map[table.Key][]table.Membership{}
-	for _, row := range rows {
-		scope := scopeOf(&row)
-		settings.Add(&scope)
-		lastNight[schema.Setting(&scope)] = scope
-		byScope[scope] = append(byScope[scope], row)
+	settings, lastNights := labels.Settings{}, topology.LastNights(rows)
+	for setting := range lastNights {
+		settings.Add(&setting)
 	}
 	var trees []dotTree
 	for i, setting := range settings.Sorted() {
-		scope := lastNight[setting]
-		tree, _ := topology.FromRows(byScope[scope])
+		scope := schema.ScopeOfMember(&lastNights[setting][0])
+		tree, _ := topology.FromRows(lastNights[setting])
 		drawn := dotTree{Title: dotTitle(scope, tree, ofBestKind(modelsOfSetting(all, setting)))}
 		prefix := "g"
 		if len(settings) > 1 {

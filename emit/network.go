@@ -65,7 +65,7 @@ func classifiedNetwork(src Source, all []table.Model, o *Options) (*network, err
 	}
 	rows, _ := src.Topology() // without one, the pairs are all there is
 	scope := schema.Scope(&n.Chosen.Key)
-	rows = slices.DeleteFunc(rows, func(r table.Membership) bool { return scopeOf(&r) != scope })
+	rows = slices.DeleteFunc(rows, func(r table.Membership) bool { return schema.ScopeOfMember(&r) != scope })
 	tree, ok := topology.FromRows(rows)
 	if !ok || len(tree.Hosts) < 2 || slices.ContainsFunc(n.Nodes, func(name string) bool { _, has := tree.Index(name); return !has }) {
 		return n, nil

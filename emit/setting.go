@@ -66,11 +66,6 @@ func (s oneSetting) Models(names ...string) ([]table.Model, error) {
 	return own, err
 }
 
-// scopeOf returns the scope whose hierarchy a row belongs to.
-func scopeOf(row *table.Membership) table.Key {
-	return table.Key{Cluster: row.Cluster, Night: row.Night, Labels: row.Labels}
-}
-
 // settingLines says in an output's account which cluster and labels it is of.
 func settingLines(k *table.Key) (lines []string) {
 	if k.Cluster != "" {

@@ -21,9 +21,9 @@ func (j *Job) Check(path string) ([]*health.Verdict, error) {
 	return verdicts.Write(tables, j.judging(), path)
 }
 
-// EachFinding calls each with the rows of the findings tables among the inputs.
+// EachFinding calls each with the rows of the findings tables among the inputs, and of those in results folders.
 func (j *Job) EachFinding(each func(*table.Finding) error) error {
-	tables, err := j.open(needs{verb: "this", tables: []string{store.Findings}})
+	tables, err := j.open(needs{})
 	if err != nil {
 		return err
 	}
@@ -35,8 +35,20 @@ func (j *Job) EachFinding(each func(*table.Finding) error) error {
 		}
 		return each(f)
 	}
+	var paths []string
 	for _, in := range tables.Inputs().All() {
-		if err := store.ReadFindings(in.Path, eachSelected); err != nil {
+		if in.Table == store.Findings {
+			paths = append(paths, in.Path)
+		} else if in.HasResult(store.Findings) {
+			paths = append(paths, in.ResultPath(store.Findings))
+		}
+	}
+	if paths == nil {
+		_, err := tables.Inputs().For("this", store.Findings)
+		return err
+	}
+	for _, path := range paths {
+		if err := store.ReadFindings(path, eachSelected); err != nil {
 			return err
 		}
 	}

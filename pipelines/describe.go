@@ -10,6 +10,7 @@ type Description struct {
 	Path    string
 	Table   string      // samples, summaries, histograms, models, topology or findings
 	OnClock bool        // it is a run of one-way times or collectives
+	Judged  bool        // it is of a results folder with findings, which EachFinding gives
 	Facts   [][2]string // name and value
 }
 
@@ -23,6 +24,7 @@ func (j *Job) Describe() ([]Description, error) {
 	var all []Description
 	for _, in := range tables.Inputs().All() {
 		d := Description{Path: in.Path, Table: in.Table, OnClock: in.OnClock, Facts: in.Facts()}
+		d.Judged = in.HasResult(store.Findings)
 		if in.Table == input.ImportedModels {
 			d.Table = store.Models
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/pongfit/pongfit/internal/hierarchy"
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
@@ -39,7 +40,7 @@ func (j *Job) Eval(sizes []int64, classes bool, each func(m *table.Model, size i
 	}
 	if m := e.extrapolated; m != nil {
 		log.Say(notice.Warning, "times beyond the sizes measured (%s to %s for %s) are extrapolated",
-			units.Size(m.MinSize.N), units.Size(m.MaxSize.N), m.Label())
+			units.Size(m.MinSize.N), units.Size(m.MaxSize.N), labels.Beside(m.Label(), m.Labels))
 	}
 	return nil
 }

@@ -2,11 +2,13 @@ package pipelines
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pongfit/pongfit/internal/hierarchy"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/pipelines/internal/input"
+	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -57,19 +59,23 @@ func (j *Job) EachModel(onlyClasses bool, each func(*table.Model) error) error {
 		_, err = tables.Models().WithDoubts().EachChecked(each)
 		return err
 	}
-	classes := 0
-	_, err = tables.Models().EachChecked(func(m *table.Model) error {
-		if m.Class == "" {
-			return nil
-		}
-		classes++
-		return each(m)
-	})
-	if err == nil && classes == 0 {
+	classes := hierarchy.OnlyClasses{Each: each}
+	if _, err := tables.Models().EachChecked(classes.Add); err != nil {
+		return err
+	}
+	given, leftOut, err := classes.Finish()
+	if err != nil {
+		return err
+	}
+	if given == 0 {
 		return fmt.Errorf("%s has no classes, which take two pairs or more, and half of all pairs or --topology",
 			tables.Inputs().Name())
 	}
-	return err
+	if leftOut != nil {
+		j.Log.internal().Say(notice.Partial, "no pair has a model, and so there are no classes, for %s",
+			strings.Join(leftOut, "; "))
+	}
+	return nil
 }
 
 // EachMembership calls each with the rows of the topology table: the supplied tree, or the one that the inputs' pairs

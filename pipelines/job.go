@@ -128,7 +128,9 @@ func (j *Job) open(n needs) (*derive.Tables, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := input.Open(j.Inputs, j.inputOptions())
+	opening := j.inputOptions()
+	opening.Where = o.Where
+	all, err := input.Open(j.Inputs, opening)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ func (a *app) reportCommand() *cobra.Command {
   pongfit report data/latest --history data -o report.html`,
 	}
 	out := addOutputFlag(cmd, true, "the `FILE` to write")
-	addCheckFlags(cmd.Flags(), a.withJob(cmd, fitting, func(job *pipelines.Job) error { return job.Report(*out) }))
+	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error { return job.Report(*out) })
+	addCheckOptions(cmd.Flags(), job)
 	return cmd
 }

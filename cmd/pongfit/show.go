@@ -23,7 +23,8 @@ func (a *app) showCommand() *cobra.Command {
 		Short: "Say what a run or file is, and show what it holds",
 		Long: `Say what a run or file is, and show what it holds: its models, or else its times by
 size. Several pairs are shown together, by their median and their slowest; --pair
-shows one. With --csv or --json, only the rows are printed, all of them.`,
+shows one. With --csv or --json, only the rows are printed, all of them.
+A results folder ends with its findings.`,
 	}
 	style := addStyleFlags(cmd)
 	var classes bool
@@ -38,28 +39,60 @@ shows one. With --csv or --json, only the rows are printed, all of them.`,
 				a.printFacts(d)
 			}
 		}
-		holds := func(name string) bool {
-			return slices.ContainsFunc(described, func(d pipelines.Description) bool { return d.Table == name })
-		}
-		switch {
-		case holds("findings") && len(described) == 1:
-			return a.printFindings(style, job.EachFinding)
-		case job.Models != nil || classes || holds("models"):
-			return a.printModels(style, job, classes)
-		case style.exact() && (*histogram || holds("histograms")):
-			return a.printHistograms(style, func(each func(*table.Histogram) error) error { return job.Histograms(pipelines.Counted{Each: each}) })
-		case *histogram || holds("histograms") || !style.exact() && described[0].OnClock:
-			return a.drawHistograms(job)
-		case holds("topology"):
-			return a.printTopology(style, job)
-		case style.exact() || job.Pair != "":
-			return a.printSummaries(style, job.EachSummary)
-		}
-		return a.printOverview(job)
+		return a.show(job, described, shown{style, classes, *histogram})
 	})
 	addSelectionFlags(cmd, job, &classes)
 	options.Series(cmd.Flags(), &job.Op, &job.Sizes)
 	return cmd
+}
+
+// shown is what show's own flags ask for.
+type shown struct {
+	*style
+	classes, histograms bool
+}
+
+// show prints what the inputs hold. Unless a part is asked for, any findings come last, where the eye falls.
+func (a *app) show(job *pipelines.Job, described []pipelines.Description, asked shown) error {
+	tables, judged := map[string]bool{}, false
+	for _, d := range described {
+		tables[d.Table] = true
+		judged = judged || d.Judged
+	}
+	if tables["findings"] && len(tables) == 1 {
+		if asked.exact() {
+			return printExact(a.stdout, asked.style, schema.Findings, job.EachFinding)
+		}
+		return a.showFindings(job)
+	}
+	if err := a.showTimes(job, tables, described[0].OnClock, asked); err != nil {
+		return err
+	}
+	isPart := job.Pair != "" || job.Models != nil || asked.classes || asked.histograms
+	if !judged && !tables["findings"] || asked.exact() || isPart {
+		return nil
+	}
+	fmt.Fprintln(a.stdout)
+	return a.showFindings(job)
+}
+
+func (a *app) showTimes(job *pipelines.Job, tables map[string]bool, onClock bool, asked shown) error {
+	histograms := asked.histograms || tables["histograms"]
+	switch {
+	case job.Models != nil || asked.classes || tables["models"] && !asked.histograms:
+		return a.printModels(asked.style, job, asked.classes)
+	case asked.exact() && histograms:
+		return a.printHistograms(asked.style, func(each func(*table.Histogram) error) error {
+			return job.Histograms(pipelines.Counted{Each: each})
+		})
+	case histograms || !asked.exact() && onClock:
+		return a.drawHistograms(job)
+	case tables["topology"]:
+		return a.printTopology(asked.style, job)
+	case asked.exact() || job.Pair != "":
+		return a.printSummaries(asked.style, job.EachSummary)
+	}
+	return a.printOverview(job)
 }
 
 func (a *app) printFacts(d pipelines.Description) {
@@ -85,9 +118,7 @@ func (a *app) printTopology(s *style, job *pipelines.Job) error {
 		hosts[group] = append(hosts[group], m.Host)
 		return nil
 	})
-	scopeOf := func(m *table.Membership) *table.Key {
-		return &table.Key{Cluster: m.Cluster, Night: m.Night, Labels: m.Labels}
-	}
+	scopeOf := func(m *table.Membership) *table.Key { return new(schema.ScopeOfMember(m)) }
 	slices.SortStableFunc(groups, func(a, b table.Membership) int {
 		return cmp.Or(schema.CompareKeys(scopeOf(&a), scopeOf(&b)), int(a.Level-b.Level))
 	})

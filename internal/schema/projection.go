@@ -66,6 +66,11 @@ func Scope(k *table.Key) table.Key {
 	return (AcrossLaunches | AcrossPairs | AcrossLayouts | AcrossOps | AcrossMetrics | acrossAmounts).Of(k)
 }
 
+// ScopeOfMember returns the scope whose hierarchy a row of the topology table belongs to.
+func ScopeOfMember(m *table.Membership) table.Key {
+	return table.Key{Cluster: m.Cluster, Night: m.Night, Labels: m.Labels}
+}
+
 // Setting returns the scope of k over all nights: its cluster and its labels.
 func Setting(k *table.Key) table.Key {
 	scope := Scope(k)

@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/hierarchy"
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/pipelines/internal/input"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/table"
 )
@@ -114,13 +117,14 @@ func (m Models) EachChecked(each func(*table.Model) error) ([]*hierarchy.Hierarc
 	return hierarchies, nil
 }
 
-// describe names a model's pair, and what was timed unless the model's name says that.
+// describe names a model's pair and labels, and what was timed unless the model's name says that.
 func describe(m *table.Model) string {
-	if m.Op == table.OpPingPong || m.Op == table.OpPLogP || m.Op == table.OpSuperstep {
-		return m.Label()
+	name := labels.Beside(m.Label(), m.Labels)
+	if m.Op == table.OpPingPong || ops.Of(m.Op).OwnModel {
+		return name
 	}
-	words := fmt.Sprintf("%s, %s %s %s", m.Label(), m.Op, m.Metric, strings.TrimPrefix(m.Variant, m.Op))
-	return strings.Join(strings.Fields(words), " ")
+	timed := strings.Fields(m.Op + " " + m.Metric + " " + strings.TrimPrefix(m.Variant, m.Op))
+	return name + ", " + strings.Join(timed, " ")
 }
 
 // Write writes the models as a table, and returns the nights' hierarchies.
@@ -139,6 +143,7 @@ func (m Models) eachOfPairs(each func(*table.Model) error) error {
 	if err != nil {
 		return err
 	}
+	settled := m.tables.settledBy(stored)
 	selection := m.tables.options.newFilter()
 	stored = slices.DeleteFunc(stored, func(model table.Model) bool { return !selection.keep(&model.Key) })
 	hasStored := len(stored) > 0
@@ -153,7 +158,7 @@ func (m Models) eachOfPairs(each func(*table.Model) error) error {
 		return nil
 	}
 	if m.tables.hasMeasurementsToFit() {
-		err = m.EachFitted(func(fitted *table.Model) error {
+		err = m.eachFittedExcept(settled, func(fitted *table.Model) error {
 			if err := flushBefore(fitted); err != nil {
 				return err
 			}
@@ -172,9 +177,35 @@ func (m Models) eachOfPairs(each func(*table.Model) error) error {
 	return flushBefore(nil)
 }
 
-// hasMeasurementsToFit reports whether there are any. Beside a models table they are only for show.
+// hasMeasurementsToFit reports whether there are any, other than those that a models table was made from.
 func (t *Tables) hasMeasurementsToFit() bool {
-	return !t.inputs.Has(store.Models) && t.inputs.Has(store.Samples, store.Summaries)
+	isFitted := map[string]bool{}
+	for _, in := range t.inputs.Holding(store.Models).All() {
+		for _, from := range in.Origin.Inputs {
+			isFitted[from.SHA256] = from.SHA256 != ""
+		}
+	}
+	return slices.ContainsFunc(t.inputs.Holding(store.Samples, store.Summaries).All(), func(in *input.Input) bool {
+		return !isFitted[in.ID.SHA256] && !in.HasResult(store.Models)
+	})
+}
+
+// settledBy returns the clusters and labels whose measurements are only for show, since a models table has their fits.
+func (t *Tables) settledBy(stored []table.Model) labels.Settings {
+	settled := labels.Settings{}
+	if t.inputs.Has(store.Models) {
+		for i := range stored {
+			settled.Add(&stored[i].Key)
+		}
+	}
+	return settled
+}
+
+// IsOneModelsTable reports whether the models are just the rows of one sorted table, which has its classes already.
+func (t *Tables) IsOneModelsTable() bool {
+	stored := t.inputs.Holding(store.Models).All()
+	return len(stored) == 1 && stored[0].IsSorted && t.options.Models == nil && len(t.options.Where) == 0 &&
+		!t.hasMeasurementsToFit()
 }
 
 func compareSubjects(a, b *table.Model) int {

@@ -3,6 +3,7 @@ package derive
 import (
 	"cmp"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/internal/schema"
@@ -25,7 +26,9 @@ func (t *Tables) FitOptions() models.Options {
 }
 
 // EachFitted fits the models to each subject of the summaries, and calls each with them in table order.
-func (m Models) EachFitted(each func(*table.Model) error) error {
+func (m Models) EachFitted(each func(*table.Model) error) error { return m.eachFittedExcept(nil, each) }
+
+func (m Models) eachFittedExcept(settled labels.Settings, each func(*table.Model) error) error {
 	t := m.tables
 	total, err := t.CountSummaries()
 	if err != nil {
@@ -38,6 +41,9 @@ func (m Models) EachFitted(each func(*table.Model) error) error {
 	fitOptions := t.FitOptions()
 	fit := func(subjects [][]table.Summary) (batch fittedBatch, err error) {
 		for _, subject := range retest.Counted(subjects) {
+			if settled[schema.Setting(&subject[0].Key)] {
+				continue
+			}
 			fitted, err := models.Fit(m.names, subject, fitOptions)
 			if err != nil {
 				return batch, err

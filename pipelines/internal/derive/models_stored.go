@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models"
 	"github.com/pongfit/pongfit/pipelines/internal/input"
@@ -21,16 +23,15 @@ func (m Models) Stored() (all []table.Model, err error) {
 		all = append(all, found...)
 	}
 	// Classes are made again from the pairs, so that they and the tree agree with these options.
-	if slices.ContainsFunc(all, func(model table.Model) bool { return model.SrcHost != "" }) {
-		all = slices.DeleteFunc(all, func(model table.Model) bool { return model.Class != "" })
-	}
+	withPairs := settingsOf(all, func(model *table.Model) bool { return model.SrcHost != "" })
+	all = slices.DeleteFunc(all, func(model table.Model) bool {
+		return model.Class != "" && withPairs[schema.Setting(&model.Key)]
+	})
 	storedNames := namesOf(all)
 	for _, name := range m.names {
-		if slices.Contains(storedNames, name) {
-			continue
-		}
 		derived := deriveAll(name, all)
-		if derived == nil && storedNames != nil && !m.tables.hasMeasurementsToFit() {
+		isLacking := derived == nil && storedNames != nil && !slices.Contains(storedNames, name)
+		if isLacking && (m.tables.inputs.Has(store.Models) || !m.tables.hasMeasurementsToFit()) {
 			holder := m.tables.inputs.Holding(store.Models, input.ImportedModels).Name()
 			return nil, fmt.Errorf("%s has no %s model, only %s; make one with fit --model %s",
 				holder, name, strings.Join(storedNames, " and "), name)
@@ -51,9 +52,23 @@ func namesOf(all []table.Model) (names []string) {
 	return names
 }
 
-// deriveAll returns the models of a name that follow from some others.
+func settingsOf(all []table.Model, counts func(*table.Model) bool) labels.Settings {
+	settings := labels.Settings{}
+	for i := range all {
+		if counts(&all[i]) {
+			settings.Add(&all[i].Key)
+		}
+	}
+	return settings
+}
+
+// deriveAll returns the models of a name that follow from some others, for the clusters and labels that have none.
 func deriveAll(name string, from []table.Model) (derived []table.Model) {
+	hasOwn := settingsOf(from, func(model *table.Model) bool { return model.Name == name })
 	for i := range from {
+		if hasOwn[schema.Setting(&from[i].Key)] {
+			continue
+		}
 		if model, follows := models.Derive(name, &from[i]); follows {
 			derived = append(derived, model)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 )
@@ -22,7 +23,9 @@ type Options struct {
 	Output    string // a folder that is no input, though it may lie in one
 	History   string // is read later, so no output may replace it
 	Pipes     *Pipes // may be nil, if the inputs are opened only once
-	Log       notice.Log
+
+	Where labels.Where // chooses among the trees of a topology table
+	Log   notice.Log
 }
 
 // Open looks at files, runs, folders of them, or - for standard input. It reads no samples yet.
@@ -40,7 +43,7 @@ func Open(paths []string, o Options) (Set, error) {
 	if err := checkParts(inputs); err != nil {
 		return Set{}, err
 	}
-	tree, err := findTopology(o.Topology, inputs)
+	tree, err := findTopology(o.Topology, o.Where, inputs)
 	if err != nil {
 		return Set{}, err
 	}

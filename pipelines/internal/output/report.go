@@ -2,7 +2,6 @@ package output
 
 import (
 	"errors"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,11 +43,9 @@ func judgedPage(tables *derive.Tables, judging verdicts.Options) (*report.Page, 
 		page.Unjudged = errors.Unwrap(err).Error()
 	case err != nil:
 		return nil, err
-	case len(all) > 1:
-		return nil, fmt.Errorf("the inputs hold the clusters %q and %q, and a report is of one; name its runs alone",
-			all[0].Cluster, all[1].Cluster)
-	default:
-		page.Judge(all[0])
+	}
+	for _, verdict := range all {
+		page.Judge(verdict)
 	}
 	return page, nil
 }
@@ -68,10 +65,8 @@ func addHistograms(page *report.Page, tables *derive.Tables) error {
 }
 
 func addModels(page *report.Page, tables *derive.Tables) error {
-	stored, o := tables.Inputs().Holding(store.Models).All(), tables.Options()
-	if len(stored) == 1 && stored[0].IsSorted && o.Models == nil && len(o.Where) == 0 {
-		// The table has its classes already, and finding them again would take most of the time.
-		all, err := stored[0].ReadModels()
+	if tables.IsOneModelsTable() { // finding its classes again would take most of the time
+		all, err := tables.Inputs().Holding(store.Models).All()[0].ReadModels()
 		for i := range all {
 			page.AddModel(&all[i])
 		}
