@@ -1,0 +1,207 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/pongfit/pongfit/internal/testkit"
+)
+
+// twoRails writes rails.csv, with a column for the rail. Rail 1 has thrice the latency, and n03 is slow on it alone.
+func twoRails(t *testing.T) (dir string) {
+	random := rand.New(rand.NewPCG(1, 2))
+	rail := fabric{labels: "0", hosts: hostNames(1, 8), latency: 1e-6, bandwidth: 1e10, ops: []string{"pingpong"}, reps: 5}
+	rows := rail.rows(random)
+	rail.labels, rail.latency, rail.slowHost = "1", 3e-6, "n03"
+	dir = t.TempDir()
+	testkit.Write(t, dir, "all.csv", strings.Replace(fabricHeader, "labels", "rail", 1)+rows+rail.rows(random))
+	testkit.Run(t, dir, "duckdb", "-c", `
+		create table t as select src_host, dst_host, rail, size_bytes, time_s from 'all.csv';
+		copy t to 'rails.csv';
+		copy t to 'rails.parquet';
+		copy t to 'folder' (format parquet, partition_by (rail));
+		copy (select * exclude (rail) from t where rail = 0) to 'rail0.csv';
+		copy (select * exclude (rail) from t where rail = 1) to 'rail1.csv';`)
+	return dir
+}
+
+func TestTwoRailsStayApart(t *testing.T) {
+	testkit.Need(t, "duckdb")
+	t.Chdir(twoRails(t))
+	pongfit(t, "import", "rail0.csv", "--label", "rail=0", "-o", "runs/a")
+	pongfit(t, "import", "rail1.csv", "--label", "rail=1", "-o", "runs/b")
+	for _, input := range []string{"rails.csv", "rails.parquet", "folder", "runs"} {
+		t.Run(input, func(t *testing.T) {
+			series := where(rowsOf(t, "clean", input, "--pair", "n01,n02"), "size_bytes", 8.0)
+			models := rowsOf(t, "eval", input, "--classes", "--sizes", "8")
+			if len(series) != 2 || len(models) != 2 {
+				t.Fatalf("series %v\nmodels %v", series, models)
+			}
+			for i, want := range []float64{1e-6, 3e-6} {
+				for _, row := range []testkit.Row{series[i], models[i]} {
+					if row.Text("labels") != fmt.Sprint("rail=", i) {
+						t.Errorf("row %d is %v", i, row)
+					}
+					testkit.Near(t, row.Text("labels"), row.Num("time_s"), want, 0.05)
+				}
+			}
+			findings, _ := testkit.Rows(pongfitExit(t, []int{exitDegraded}, "check", input, "--json").Stdout)
+			if len(findings) != 1 || findings[0].Text("hosts") != "n03" || findings[0].Text("labels") != "rail=1" {
+				t.Errorf("findings: %v", findings)
+			}
+			_, said, _ := strings.Cut(pongfitExit(t, []int{exitDegraded}, "check", input).Stdout, "rail=1")
+			if !strings.Contains(said, "n03") {
+				t.Errorf("check does not name n03 under its rail: %s", said)
+			}
+			pongfit(t, "check", input, "--where", "rail=0")
+		})
+	}
+}
+
+func TestATopologyTableKeepsItsLabels(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	t.Chdir(t.TempDir())
+	rail := fabric{labels: "rail=0", hosts: hostNames(1, 4), latency: 1e-6, bandwidth: 1e10, ops: []string{"pingpong"}}
+	rows := rail.rows(random)
+	rail.labels, rail.hosts = "rail=1", hostNames(1, 6)
+	testkit.Write(t, ".", "rails.csv", fabricHeader+rows+rail.rows(random))
+	pongfit(t, "fit", "rails.csv", "--save-topology", "tree.parquet", "-o", "models.parquet")
+	members := where(rowsOf(t, "show", "tree.parquet"), "level", 1.0)
+	if len(where(members, "labels", "rail=0")) != 4 || len(where(members, "labels", "rail=1")) != 6 {
+		t.Errorf("members: %v", members)
+	}
+	if dot := pongfit(t, "emit", "dot", "tree.parquet").Stdout; strings.Count(dot, "subgraph") != 2 {
+		t.Errorf("two trees are not drawn:\n%s", dot)
+	}
+	r := pongfitExit(t, []int{exitFailed}, "fit", "rails.csv", "--topology", "tree.parquet")
+	if !strings.Contains(r.Stderr, "--where rail=0, or --where rail=1") {
+		t.Error(r.Stderr)
+	}
+	pongfit(t, "eval", "rails.csv", "--topology", "tree.parquet", "--where", "rail=1", "--classes", "--sizes", "8")
+}
+
+func TestManyClustersAreAllNamed(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	rows, latencies := fabricHeader, map[[2]string]float64{}
+	for i := range 24 {
+		for k, variant := range []string{"", "buffers=DD"}[:1+i%2] {
+			f := fabric{
+				cluster: fmt.Sprintf("site%02d", i), variant: variant, hosts: hostNames(10*i, 2+i%3),
+				latency: 1e-6 * float64((1+i)*(1+30*k)), bandwidth: 1e10, ops: []string{"pingpong"}, reps: 3,
+			}
+			rows += f.rows(random)
+			latencies[[2]string{f.cluster, variant}] = f.latency
+		}
+	}
+	dir := t.TempDir()
+	input := testkit.Write(t, dir, "sites.csv", rows)
+	classes := rowsOf(t, "eval", input, "--classes", "--sizes", "8")
+	if len(classes) != len(latencies) {
+		t.Errorf("%d classes for %d clusters and variants", len(classes), len(latencies))
+	}
+	for _, row := range classes {
+		id := [2]string{row.Text("cluster"), row.Text("variant")}
+		testkit.Near(t, fmt.Sprint(id), row.Num("time_s"), latencies[id], 0.06)
+	}
+	testkit.Need(t, "gnuplot")
+	pongfit(t, "emit", "gnuplot", input, "-o", filepath.Join(dir, "sites.gp"))
+	if r := testkit.Run(t, dir, "gnuplot", "-e", "out='sites.svg'", "sites.gp"); r.Stderr != "" {
+		t.Error(r.Stderr)
+	}
+	for name, output := range map[string]string{
+		"show":    pongfit(t, "show", input, "--sizes", "8").Stdout,
+		"eval":    pongfit(t, "eval", input, "--classes", "--sizes", "8").Stdout,
+		"gnuplot": testkit.Read(t, dir, "sites.svg"),
+	} {
+		for i := range 24 {
+			if n := strings.Count(output, fmt.Sprintf("site%02d", i)); n != 1+i%2 {
+				t.Errorf("%s names site%02d %d times", name, i, n)
+			}
+		}
+	}
+}
+
+func TestRatesAreShownAsRates(t *testing.T) {
+	f := fabric{hosts: hostNames(1, 4), latency: 1e-6, bandwidth: 1e9, ops: []string{"stream"}, reps: 9}
+	input := testkit.Write(t, t.TempDir(), "stream.csv", fabricHeader+f.rows(rand.New(rand.NewPCG(5, 6))))
+	for _, command := range []string{
+		"show IN", "show IN --pair n01,n02", "clean IN", "histogram IN", "eval IN --sizes 1MiB",
+		"show IN --histogram --sizes 1MiB",
+	} {
+		out := pongfit(t, wordsOf(command, input)...).Stdout
+		if !strings.Contains(out, " GB/s") || strings.Contains(out, "µs") {
+			t.Errorf("%s:\n%s", command, out)
+		}
+	}
+	script := pongfit(t, "emit", "gnuplot", input).Stdout
+	if !strings.Contains(script, "'1 GB/s' 1e+09") || strings.Contains(script, "µs") {
+		t.Errorf("the plot's axis is no rate:\n%s", script)
+	}
+}
+
+// oddLabels writes two sets of labels that need escaping everywhere. Only the second has a slow node.
+func oddLabels(t *testing.T, dir string) string {
+	random := rand.New(rand.NewPCG(7, 8))
+	f := fabric{hosts: hostNames(1, 6), latency: 1e-6, bandwidth: 1e10, ops: []string{"pingpong"}, reps: 3}
+	f.labels = `1st=x,host=h,mpi-lib=a"b\%2C*/ it's <script>` + "`date`"
+	rows := f.rows(random)
+	f.labels, f.slowHost, f.latency = "job=7,mpi-lib=µ%0A", "n03", 3e-6
+	return testkit.Write(t, dir, "odd.csv", fabricHeader+rows+f.rows(random))
+}
+
+func TestOddLabelsStayText(t *testing.T) {
+	testkit.Need(t, "promtool", "gnuplot", "dot", "gcc")
+	dir := t.TempDir()
+	input := oddLabels(t, dir)
+	metrics := pongfit(t, "emit", "prometheus", input).Stdout
+	testkit.Run(t, dir, "sh", "-c", `promtool check metrics <"$0"`, testkit.Write(t, dir, "m.prom", metrics))
+	for _, want := range []string{
+		`label_1st="x",label_host="h",mpi_lib="a\"b\\,*/ it's`, `label_job="7",mpi_lib="µ",host="n03",kind="node"} 1`,
+	} {
+		if !strings.Contains(metrics, want) {
+			t.Errorf("no %s in:\n%s", want, metrics)
+		}
+	}
+	pongfit(t, "emit", "gnuplot", input, "-o", filepath.Join(dir, "odd.gp"))
+	testkit.Run(t, dir, "gnuplot", "-e", "out='odd.svg'", "odd.gp")
+	if !strings.Contains(testkit.Read(t, dir, "odd.svg"), "`date`") {
+		t.Error("the plot has lost the label's text")
+	}
+	pongfit(t, "emit", "dot", input, "-o", filepath.Join(dir, "odd.dot"))
+	testkit.Run(t, dir, "dot", "-Tsvg", "odd.dot")
+	pongfit(t, "emit", "c", input, "--where", "host=h", "-o", filepath.Join(dir, "odd.c"))
+	testkit.Run(t, dir, "gcc", "-Wall", "-Werror", "-c", "odd.c")
+}
+
+func TestTheReportHasAPartForEachLabel(t *testing.T) {
+	testkit.Need(t, "chromium")
+	dir := t.TempDir()
+	page := filepath.Join(dir, "odd.html")
+	pongfit(t, "report", oddLabels(t, dir), "-o", page)
+	browser, stop := testkit.Browser()
+	defer stop()
+	shownAfter := func(action chromedp.Action[chromedp.Void], part string) string {
+		ready := chromedp.CSS(`body[data-ready] main[data-part="` + part + `"]`)
+		if err := chromedp.Do(browser, action, chromedp.WaitReady(ready)); err != nil {
+			t.Fatal(err)
+		}
+		text, err := chromedp.Run(browser, chromedp.TextContent(chromedp.CSS("main")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	first := shownAfter(chromedp.Navigate("file://"+page), "1")
+	if !strings.Contains(first, "job=7") || !strings.Contains(first, "To drain") {
+		t.Errorf("the page does not open with the part that has a finding: %s", first)
+	}
+	other := shownAfter(chromedp.Click(chromedp.CSS("nav a")), "0")
+	if !strings.Contains(other, "it's <script>") || strings.Contains(other, "To drain") || !strings.Contains(other, "8 B1") {
+		t.Errorf("the healthy part shows: %s", other)
+	}
+}
