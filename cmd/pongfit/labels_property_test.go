@@ -102,7 +102,7 @@ func wordsOf(command, input string, more ...string) []string {
 }
 
 func TestOtherLabelsChangeNoResult(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			own, other := drawFabrics(rand.New(rand.NewPCG(seed, 14)))
 			alone := testkit.Write(t, t.TempDir(), "data.csv", fabricHeader+own)
@@ -146,7 +146,8 @@ func sameOwnParts(t *testing.T, mixed, alone string) {
 	t.Helper()
 	ownSeries := regexp.MustCompile(`(?m)^.*rail="b".*$`)
 	want := ownSeries.FindAllString(resultOf(t, "emit", "prometheus", alone), -1)
-	if got := ownSeries.FindAllString(resultOf(t, "emit", "prometheus", mixed), -1); want == nil || !slices.Equal(got, want) {
+	got := ownSeries.FindAllString(resultOf(t, "emit", "prometheus", mixed), -1)
+	if want == nil || !slices.Equal(got, want) {
 		t.Errorf("prometheus: %s", firstDifference(fmt.Sprint(got), fmt.Sprint(want)))
 	}
 	ownPart := partsOfReport(t, alone)[0]

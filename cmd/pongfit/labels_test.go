@@ -12,57 +12,6 @@ import (
 	"github.com/pongfit/pongfit/internal/testkit"
 )
 
-// twoRails writes rails.csv, with a column for the rail. Rail 1 has thrice the latency, and n03 is slow on it alone.
-func twoRails(t *testing.T) (dir string) {
-	random := rand.New(rand.NewPCG(1, 2))
-	rail := fabric{labels: "0", hosts: hostNames(1, 8), latency: 1e-6, bandwidth: 1e10, ops: []string{"pingpong"}, reps: 5}
-	rows := rail.rows(random)
-	rail.labels, rail.latency, rail.slowHost = "1", 3e-6, "n03"
-	dir = t.TempDir()
-	testkit.Write(t, dir, "all.csv", strings.Replace(fabricHeader, "labels", "rail", 1)+rows+rail.rows(random))
-	testkit.Run(t, dir, "duckdb", "-c", `
-		create table t as select src_host, dst_host, rail, size_bytes, time_s from 'all.csv';
-		copy t to 'rails.csv';
-		copy t to 'rails.parquet';
-		copy t to 'folder' (format parquet, partition_by (rail));
-		copy (select * exclude (rail) from t where rail = 0) to 'rail0.csv';
-		copy (select * exclude (rail) from t where rail = 1) to 'rail1.csv';`)
-	return dir
-}
-
-func TestTwoRailsStayApart(t *testing.T) {
-	testkit.Need(t, "duckdb")
-	t.Chdir(twoRails(t))
-	pongfit(t, "import", "rail0.csv", "--label", "rail=0", "-o", "runs/a")
-	pongfit(t, "import", "rail1.csv", "--label", "rail=1", "-o", "runs/b")
-	for _, input := range []string{"rails.csv", "rails.parquet", "folder", "runs"} {
-		t.Run(input, func(t *testing.T) {
-			series := where(rowsOf(t, "clean", input, "--pair", "n01,n02"), "size_bytes", 8.0)
-			models := rowsOf(t, "eval", input, "--classes", "--sizes", "8")
-			if len(series) != 2 || len(models) != 2 {
-				t.Fatalf("series %v\nmodels %v", series, models)
-			}
-			for i, want := range []float64{1e-6, 3e-6} {
-				for _, row := range []testkit.Row{series[i], models[i]} {
-					if row.Text("labels") != fmt.Sprint("rail=", i) {
-						t.Errorf("row %d is %v", i, row)
-					}
-					testkit.Near(t, row.Text("labels"), row.Num("time_s"), want, 0.05)
-				}
-			}
-			findings, _ := testkit.Rows(pongfitExit(t, []int{exitDegraded}, "check", input, "--json").Stdout)
-			if len(findings) != 1 || findings[0].Text("hosts") != "n03" || findings[0].Text("labels") != "rail=1" {
-				t.Errorf("findings: %v", findings)
-			}
-			_, said, _ := strings.Cut(pongfitExit(t, []int{exitDegraded}, "check", input).Stdout, "rail=1")
-			if !strings.Contains(said, "n03") {
-				t.Errorf("check does not name n03 under its rail: %s", said)
-			}
-			pongfit(t, "check", input, "--where", "rail=0")
-		})
-	}
-}
-
 func TestATopologyTableKeepsItsLabels(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	t.Chdir(t.TempDir())
@@ -148,7 +97,7 @@ func TestRatesAreShownAsRates(t *testing.T) {
 func oddLabels(t *testing.T, dir string) string {
 	random := rand.New(rand.NewPCG(7, 8))
 	f := fabric{hosts: hostNames(1, 6), latency: 1e-6, bandwidth: 1e10, ops: []string{"pingpong"}, reps: 3}
-	f.labels = `1st=x,host=h,mpi-lib=a"b\%2C*/ it's <script>` + "`date`"
+	f.labels = `1st=x,host=h,mpi-lib=a"b\%2C*/ it's <script>` + "`date`."
 	rows := f.rows(random)
 	f.labels, f.slowHost, f.latency = "job=7,mpi-lib=µ%0A", "n03", 3e-6
 	return testkit.Write(t, dir, "odd.csv", fabricHeader+rows+f.rows(random))

@@ -135,7 +135,11 @@ func (e *experiment) simulate(r *Result, timeline bool) error {
 		scale := r.Time / middle.time / float64(e.procs)
 		r.Compute = min(middle.compute*scale, r.Time)
 		r.Transfer = min(middle.transfer*scale, r.Time-r.Compute)
-		if r.Wait = r.Time - r.Compute - r.Transfer; timeline {
+		r.Wait = r.Time - r.Compute - r.Transfer
+		if r.Wait < 1e-9*r.Time { // only rounding is left
+			r.Wait = 0
+		}
+		if timeline {
 			r.Timeline = e.run(middle.trial, true).spans
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pongfit/pongfit/internal/hierarchy"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/input"
 	"github.com/pongfit/pongfit/table"
 )
@@ -61,5 +62,18 @@ func (t *Tables) storedMemberships(stored input.Set) (rows []table.Membership, e
 			}
 		}
 	}
-	return rows, selection.checkKeptAny()
+	return asSupplied(rows), selection.checkKeptAny()
+}
+
+// asSupplied gives the rows of one unlabelled cluster as those of any supplied tree: the last night's, under no name.
+// Other rows are left as they are.
+func asSupplied(rows []table.Membership) []table.Membership {
+	lastNights := topology.LastNights(rows)
+	for setting, own := range lastNights {
+		if len(lastNights) == 1 && setting.Labels == "" {
+			tree, _ := topology.FromRows(own) // it was checked when it was read
+			return tree.Rows("", "", false)
+		}
+	}
+	return rows
 }
