@@ -125,7 +125,7 @@ func isGrouped(digits string, mark byte) bool {
 
 // parseNumber reads a number with the given decimal mark and any usual mark between thousands.
 func parseNumber(number string, decimal byte) (float64, bool) {
-	if decimal == '.' && !strings.ContainsAny(number, "xX_") {
+	if decimal == '.' && !strings.ContainsFunc(number, func(c rune) bool { return c == 'x' || c == 'X' || c == '_' }) {
 		if v, err := strconv.ParseFloat(number, 64); err == nil {
 			return v, true
 		}

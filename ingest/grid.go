@@ -146,7 +146,7 @@ func (g *grid) otherLine(r *reader, line string) {
 	}
 	g.interrupted = g.rows > 0
 	if g.rows > 0 && !g.closed {
-		g.closed = headsAnotherTable(line) || line[0] == '#' && strings.Contains(line, "B/s")
+		g.closed = headsAnotherTable(line) || strings.HasPrefix(line, "#") && strings.Contains(line, "B/s")
 	}
 	r.scanNonTableLine(line)
 }

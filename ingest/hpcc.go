@@ -66,7 +66,7 @@ func startsHPCC(line string) bool {
 		return false
 	}
 	for _, start := range hpccStarts {
-		if strings.HasPrefix(joinWords(line), start) {
+		if line[0] == start[0] && strings.HasPrefix(joinWords(line), start) {
 			return true
 		}
 	}

@@ -129,15 +129,25 @@ func Read(name, runID string, file io.ReadSeeker, o Options, each func(*table.Se
 
 // readTables reads the file as a log, and if no format shows in it, as matrices or else as plain tables.
 func (r *reader) readTables() error {
-	if err := r.pass(r.findLaterNamings); err != nil {
+	isLog := true
+	err := r.pass(func() error {
+		isLog = !r.isDelimitedTable()
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	if len(r.formats) > 0 {
+	if isLog || r.HostPattern != nil {
+		if err := r.pass(r.findLaterNamings); err != nil {
+			return err
+		}
+	}
+	if isLog && len(r.formats) > 0 {
 		if err := r.pass(r.readLog); err != nil {
 			return err
 		}
 	}
-	if r.result.Format == "" && r.Columns == nil && cmp.Or(r.Format, matrixFormat) == matrixFormat {
+	if isLog && r.result.Format == "" && r.Columns == nil && cmp.Or(r.Format, matrixFormat) == matrixFormat {
 		if err := r.pass(func() error { return readMatrices(r) }); err != nil {
 			return err
 		}

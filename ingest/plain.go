@@ -14,6 +14,34 @@ import (
 // errNoTable is in the error for a file in which nothing looks like a plain table.
 var errNoTable = errors.New("no table that pongfit knows")
 
+// isDelimitedTable reports whether the file holds only comments, a header and delimited rows. Such a file may be long,
+// and is spared the search of each line for each format.
+func (r *reader) isDelimitedTable() bool {
+	var h *header
+	sawRow := false
+	for r.Scan() {
+		line := r.Text()
+		if sawRow && strings.IndexByte(line, h.delimiter) >= 0 && strings.IndexByte(line, '#') < 0 {
+			continue
+		}
+		line = strings.TrimSpace(r.unquotedLine())
+		f, _ := r.formatAt(line, false)
+		switch {
+		case f != nil, sawRow && line != "":
+			return false
+		case line == "", line[0] == '#':
+		case h != nil:
+			sawRow = true
+		default:
+			h = findHeader(line, (*header).headsMeasurements)
+			if h == nil || h.delimiter != ',' && h.delimiter != ';' && h.delimiter != '\t' {
+				return false
+			}
+		}
+	}
+	return sawRow
+}
+
 // readPlain reads the file twice. The first pass finds what no single row shows: the decimal mark, the order of day and
 // month, and the columns that separate series.
 func readPlain(r *reader) error {
@@ -40,6 +68,8 @@ func readPlain(r *reader) error {
 type rowTaker interface {
 	// take takes a line that is meant as a row. The gap is what has come since the last one.
 	take(r *reader, l *layout, cells []string, since *gap)
+	// needsRowsOf reports whether further rows of a layout can tell it anything.
+	needsRowsOf(l *layout) bool
 	// skip is told of a line that is left out.
 	skip(r *reader, line int, message string)
 }
@@ -124,7 +154,10 @@ func (w *plainWalk) record() (string, error) {
 }
 
 func (w *plainWalk) readLine(line string) error {
-	content := strings.Trim(line, " \t\r,;|\"-:=+`~")
+	if w.layout != nil && !w.rows.needsRowsOf(w.layout) && endsInNumber(line, w.layout.delimiter) {
+		return nil
+	}
+	content := strings.TrimLeftFunc(line, isRuleOrSpace)
 	if content == "" {
 		w.gap.lines++
 		return nil
@@ -166,6 +199,20 @@ func (w *plainWalk) readLine(line string) error {
 		return w.openTable(line)
 	}
 	return nil
+}
+
+func isRuleOrSpace(c rune) bool {
+	switch c {
+	case ' ', '\t', '\r', ',', ';', '|', '"', '-', ':', '=', '+', '`', '~':
+		return true
+	}
+	return false
+}
+
+// endsInNumber reports whether a line's last cell is a number, which no header's is.
+func endsInNumber(line string, delimiter byte) bool {
+	_, isCount := parseCount(strings.Replace(line[strings.LastIndexByte(line, delimiter)+1:], ".", "", 1))
+	return isCount
 }
 
 // wantsHeader accepts a header that lacks what the options supply.

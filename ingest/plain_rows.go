@@ -39,6 +39,8 @@ type plainTable struct {
 
 func (p *plainRows) skip(r *reader, line int, message string) { r.skipAt(line, "%s", message) }
 
+func (p *plainRows) needsRowsOf(*layout) bool { return true }
+
 func (p *plainRows) take(r *reader, l *layout, cells []string, since *gap) {
 	if t := p.current; t == nil || t.layout != l || t.endsAt(r, cells, since) {
 		if t != nil && t.layout == l && !since.header && since.rates && l.at[rateRole] < 0 {

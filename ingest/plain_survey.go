@@ -24,6 +24,10 @@ type plainSurvey struct {
 
 func (s *plainSurvey) skip(*reader, int, string) {}
 
+func (s *plainSurvey) needsRowsOf(l *layout) bool {
+	return s.decimal == 0 || l.at[nightRole] >= 0 || l.survey.NeedsRows()
+}
+
 func (s *plainSurvey) take(r *reader, l *layout, cells []string, _ *gap) {
 	const maxDates = 1 << 20
 	if !slices.Contains(s.layouts, l) {
