@@ -35,6 +35,7 @@ const treeYAML = `# two topologies
         nodes: n[1-2]
       - switch: s2
         nodes: n3, n4
+      - switch: spare
 `
 
 const blockYAML = `- topology: racks

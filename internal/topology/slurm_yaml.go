@@ -80,9 +80,11 @@ func readYAMLSwitch(entry *yaml.Node, room int) (*netSwitch, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Slurm allows a block that is still empty, but no such switch.
-	if s.name == "" || fields["switch"] != "" && len(s.hosts)+len(s.switches) == 0 {
-		return nil, errors.New("an entry needs switch: and either nodes: or children:, or block: and nodes")
+	// One that has only its name is still empty. With any other key and no members, that key is misspelt.
+	_, hasNodes := fields["nodes"]
+	_, hasChildren := fields["children"]
+	if s.name == "" || len(fields) > 1 && !hasNodes && !hasChildren {
+		return nil, errors.New(`an entry needs "switch" or "block", and "nodes" or "children"`)
 	}
 	return s, nil
 }
