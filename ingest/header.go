@@ -122,6 +122,9 @@ func (h *heading) readQuantity(words wordList) {
 		if rate != nil {
 			h.unit = rate[1]
 		}
+		if perftestMebibytes.MatchString(h.name) {
+			h.unit = "MiB/s"
+		}
 		h.readStat(words)
 	case sizeUnit != "" && isTimeUnit, words.has("rank", "port", "rate", "per"), isPerTime(words):
 	case words.has("start", "end", "stamp", "timestamp", "date", "total", "window", "comm", "bin", "fence"):

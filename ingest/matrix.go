@@ -73,7 +73,8 @@ func matrixAt(header, first string, numbersAreHosts bool) *matrix {
 		names := slices.Clone(m.cells.split(header))
 		names = names[:filled(names)]
 		own := slices.Index(names, row[0])
-		if _, others := figuresIn(row[1:]); own < 0 || others > 0 {
+		numbers, others := figuresIn(row[1:])
+		if own < 0 || others > (numbers+1)/2 {
 			continue
 		}
 		// The corner may be missing, or have several words where spaces set cells apart.

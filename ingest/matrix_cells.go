@@ -15,7 +15,7 @@ type matrixCell struct {
 	row      *matrixRow
 	src, dst string
 	text     string
-	isAbove  bool // the diagonal
+	from, to int  // their columns; from is -1 for a host that has none
 	isLast   bool // of its row
 }
 
@@ -50,7 +50,7 @@ func (m *matrix) eachCell(visit func(matrixCell), misfit func(row *matrixRow, ce
 		own := slices.Index(m.hosts, cells[0])
 		for column, cell := range cells[1:min(len(cells), len(m.hosts)+1)] {
 			if column != own && !m.isSummary[column] && !isEmptyCell(cell) {
-				visit(matrixCell{&m.rows[i], cells[0], m.hosts[column], cell, column > own, column == len(cells)-2})
+				visit(matrixCell{&m.rows[i], cells[0], m.hosts[column], cell, own, column, column == len(cells)-2})
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (s *matrixSurvey) add(cell matrixCell) {
 	if !s.hasAbove && !s.hasBelow {
 		s.unit = unit
 	}
-	s.hasAbove, s.hasBelow = s.hasAbove || cell.isAbove, s.hasBelow || !cell.isAbove
+	s.hasAbove, s.hasBelow = s.hasAbove || cell.to > cell.from, s.hasBelow || cell.to < cell.from
 	if !strings.ContainsAny(number, ".,") {
 		s.sawWhole = true
 	} else if s.decimal == 0 {
@@ -98,7 +98,7 @@ func (s *matrixSurvey) decimalMark(flag string, delimiter byte) (byte, error) {
 		return flag[0], nil
 	case s.decimal != 0:
 		return s.decimal, nil
-	case s.doubtful == "", hasPoint && (delimiter != ';' || !s.sawWhole):
+	case s.doubtful == "", hasPoint && (delimiter == ',' || !s.sawWhole):
 		return '.', nil
 	case !hasPoint && delimiter == ';' && !s.sawWhole:
 		return ',', nil
@@ -139,10 +139,11 @@ func (m *matrix) add(r *reader, above []string) error {
 
 	key := r.keyOf(measure.op, measure.metric, "")
 	key.RunID = r.ownRunID(&key)
+	measured := newPairSet(len(m.hosts))
 	m.eachCell(func(cell matrixCell) {
 		number, unit := splitFigure(cell.text)
 		value, isNumber := parseNumber(number, decimal)
-		isOtherTriangle := cell.isAbove && !survey.hasAbove || !cell.isAbove && !survey.hasBelow
+		isOtherTriangle := cell.to > cell.from && !survey.hasAbove || cell.to < cell.from && !survey.hasBelow
 		switch {
 		case value == 0 && isNumber && isOtherTriangle:
 		case !isNumber || !(value > 0) || unit != survey.unit:
@@ -153,26 +154,15 @@ func (m *matrix) add(r *reader, above []string) error {
 		default:
 			key.SrcHost, key.DstHost = cell.src, cell.dst
 			measure.add(r, &key, value)
+			measured.add(cell)
 		}
 	}, func(row *matrixRow, cells int) {
 		r.skipAt(row.line, "the row has %s for %d columns; write - where a pair was not measured",
 			units.Count(cells, "cell"), len(m.hosts))
 	})
 	m.reportMissingRows(r, survey.hasAbove && survey.hasBelow)
+	m.reportEmptyCells(r, key, measured, survey.hasAbove && survey.hasBelow)
 	return nil
-}
-
-// reportMissingRows names a matrix that lacks rows. A triangle needs none for its first or last host.
-func (m *matrix) reportMissingRows(r *reader, isFull bool) {
-	hosts := 0
-	for _, isSummary := range m.isSummary {
-		if !isSummary {
-			hosts++
-		}
-	}
-	if len(m.rows) < hosts-1 || isFull && len(m.rows) < hosts {
-		r.skipAt(m.line, "the matrix has %s for its %d hosts; they are kept", units.Count(len(m.rows), "row"), hosts)
-	}
 }
 
 func (m *matrixMeasure) add(r *reader, key *table.Key, value float64) {

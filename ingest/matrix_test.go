@@ -90,6 +90,11 @@ var matrixCases = []toolCase{
 	{name: "a rate is no time", content: "bandwidth" + twoHosts, options: inMicroseconds, says: "speaks of a rate"},
 	{name: "a spread is no time", content: "stddev (us)" + twoHosts, says: "no typical times"},
 	{name: "thousands or decimals", content: "ns\ta\tb\na\t0\t1,500\nb\t980\t0\n", says: "--decimal"},
+	{name: "or with points", content: "ns\ta\tb\na\t0\t1.500\nb\t980\t0\n", says: "--decimal"},
+	{
+		name: "a spreadsheet's error", content: "us,a,b\na,0,#REF!\nb,2.5,0\n",
+		want: latencies("?", "b>a=2.5"), says: `f:2: a to b is "#REF!"`,
+	},
 	{name: "numbers are not taken for hosts", content: "us,0,1\n0,0,1.5\n1,2.5,0\n", says: " "},
 	{
 		name: "unless asked", content: "us,0,1\n0,0,1.5\n1,2.5,0\n", options: Options{Format: "matrix"},
@@ -100,6 +105,13 @@ var matrixCases = []toolCase{
 func TestMatrices(t *testing.T) {
 	checkToolCases(t, matrixCases)
 	checkCutsInventNothing(t, matrixCases)
+}
+
+func TestAHostWithoutFiguresIsMissing(t *testing.T) {
+	_, result, err := readAll("us,a,b,c\na,0,1.5,NaN\nb,1.5,0,\nc,,,0\n", Options{})
+	if said := complaint(result, err); missingPairs(result) != "a,c b,c" || !strings.Contains(said, "for 2 pairs") {
+		t.Errorf("missing %s; %s", missingPairs(result), said)
+	}
 }
 
 func FuzzMatrix(f *testing.F) { fuzzToolCases(f, Options{Format: "matrix"}, matrixCases) }

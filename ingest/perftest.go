@@ -12,7 +12,11 @@ import (
 
 // perftest (ib_write_bw, ib_send_lat, ...) prints a table with a row for each size, under a banner.
 
-var perftestColumn = regexp.MustCompile(`#\w+|tps average|[^\s\[#][^\[#]*\[[^\]]*\]`)
+var (
+	perftestColumn = regexp.MustCompile(`#\w+|tps average|[^\s\[#][^\[#]*\[[^\]]*\]`)
+	// perftestMebibytes matches the heading of its rates, whose MB stays 2²⁰ B in a table that someone has rearranged.
+	perftestMebibytes = regexp.MustCompile(`(?i)\bBW (average|peak) ?\[MB/sec\]`)
+)
 
 // perftestColumns is where a table has what is read from it; -1 where it has not.
 type perftestColumns struct {
@@ -51,7 +55,11 @@ func perftestColumnsOf(header string) perftestColumns {
 }
 
 func startsPerftest(line string) bool {
-	return strings.HasPrefix(strings.TrimLeft(line, `"| `), "#bytes") && strings.Contains(line, "#iterations")
+	if !strings.HasPrefix(strings.TrimLeft(line, `"| `), "#bytes") || !strings.Contains(line, "#iterations") {
+		return false
+	}
+	// A spreadsheet to which someone has added columns, such as the hosts, is a plain table.
+	return !strings.ContainsAny(line, ",;") || strings.Trim(perftestColumn.ReplaceAllString(line, ""), "\",; \t") == ""
 }
 
 // perftestTable is a table that is being read.
@@ -81,7 +89,11 @@ func readPerftest(r *reader) error {
 	t.unordered = true
 	for line, ok := r.next(); ok; line, ok = r.next() {
 		before := t.size
-		if t.rows == 0 && isPerftestSample(line) || !t.row(r, respace(line)) || isRepeat {
+		spaced := strings.TrimSpace(respace(line))
+		if spaced == "" {
+			continue
+		}
+		if t.rows == 0 && isPerftestSample(line) || !t.row(r, spaced) || isRepeat {
 			t.sawBanner = t.sawBanner || strings.Contains(line, " Test")
 			t.sawText = t.sawText || !strings.HasPrefix(line, "Conflicting CPU frequency")
 			continue

@@ -130,6 +130,11 @@ var perftestCases = []toolCase{
 			" 8  900  3.00  333333.33\n",
 		want: "rdma_atomic half_rtt []: 8:1.5",
 	},
+	{
+		name:    "a spreadsheet's, with the hosts added",
+		content: "#bytes,#iterations,BW average[MB/sec],src,dst\n1048576,5000,1000.00,a,b\n",
+		want:    "stream gap [] a>b: 1048576:1000", says: "#iterations",
+	},
 	{name: "JSON", content: perftestJSON, want: "bidirectional_stream gap [rdma_send qps=2]: 1000:2"},
 	{
 		name: "JSON on one line", content: strings.ReplaceAll(perftestJSON, "\n", "") + "\n",

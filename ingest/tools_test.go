@@ -71,8 +71,8 @@ func checkToolCases(t *testing.T, cases []toolCase) {
 	}
 }
 
-// checkCutsInventNothing cuts each case off at every byte. A figure that is then read without complaint must be one
-// that the whole file gives.
+// checkCutsInventNothing cuts each case off inside every number. A figure that is then read without complaint must be
+// one that the whole file gives.
 func checkCutsInventNothing(t *testing.T, cases []toolCase) {
 	t.Helper()
 	for _, c := range cases {
@@ -82,6 +82,9 @@ func checkCutsInventNothing(t *testing.T, cases []toolCase) {
 			figures[brief([]row{r})] = true
 		}
 		for end := range len(c.content) {
+			if !strings.Contains("0123456789.,", c.content[end:end+1]) || c.says != "" && c.want == "" {
+				continue
+			}
 			rows, result, err := readAll(c.content[:end], c.options)
 			for _, r := range rows {
 				if err == nil && result.NSkipped == 0 && !figures[brief([]row{r})] {

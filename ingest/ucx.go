@@ -23,7 +23,7 @@ var (
 // startsUCX matches the first line of the header, or the only one of the CSV that -v prints.
 func startsUCX(line string) bool {
 	return strings.Contains(line, "(msg/s)") && strings.Contains(line, "(usec)") ||
-		strings.HasSuffix(strings.TrimRight(line, `"`), "overall_mr")
+		strings.HasSuffix(strings.TrimRight(line, "\",; \t"), "overall_mr")
 }
 
 // ucxResult is one line of figures.
@@ -68,6 +68,18 @@ func (u *ucxResult) ratesAgree() bool {
 	return product.hi > 0.45 && product.lo < 1.1
 }
 
+// isMostlyNumbers tells a damaged line of figures from a message.
+func isMostlyNumbers(line string) bool {
+	words := strings.Fields(line)
+	numbers := 0
+	for _, word := range words {
+		if isNumber(word) {
+			numbers++
+		}
+	}
+	return numbers >= 4 && 2*numbers > len(words)
+}
+
 // ucxTable is a table that is being read.
 type ucxTable struct {
 	saysOverhead bool // its header does so for streams, and for all tests of a batch
@@ -93,7 +105,7 @@ func readUCX(r *reader) error {
 			t.hasFinal = strings.Contains(line, "Stage")
 		case isRow && !strings.Contains(stage, " UCX "):
 			t.addLine(r, result, stage)
-		case strings.HasPrefix(line, "Final:"), !r.Ended() && ucxRow.MatchString(" "+respace(line)):
+		case strings.HasPrefix(line, "Final:"), !t.hasFinal && isMostlyNumbers(respace(line)):
 			r.skip("%q is not a whole line of figures", text.Excerpt(joinWords(line)))
 		case ucxBatchLine.MatchString(line):
 			t.endTest(r)

@@ -71,6 +71,12 @@ var ucxCases = []toolCase{
 		want: "pingpong half_rtt [ucx_tag_lat]: 1000:2",
 	},
 	{
+		name: "a damaged line in a CSV",
+		content: "iterations,50.0_percentile_lat,avg_lat,overall_lat,avg_bw,overall_bw,avg_mr,overall_mr\n" +
+			"1000,1.900,1.800,#REF!,529.82,476.84,555556,500000\n",
+		says: "is not a whole line of figures",
+	},
+	{
 		name: "stopped early", content: ucxOverhead + ucxProgress,
 		want: "stream gap [ucx]: 1000:2.5", says: "f:5: the test stops here",
 	},
