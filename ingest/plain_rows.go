@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math"
-	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/columns"
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
@@ -307,16 +307,7 @@ func completeOp(key *table.Key, hasMetric bool) {
 	if op := snake(key.Op); op != "" {
 		key.Op = op
 	}
-	if slices.Contains([]string{"ping_pong", "latency", "osu_latency"}, key.Op) {
-		key.Op = table.OpPingPong
-	}
-	switch {
-	case hasMetric, key.Op == table.OpPingPong && key.Metric == table.MetricHalfRTT:
-	case key.Metric == table.MetricGap || ops.Of(key.Op).Rate:
-		key.Metric = table.MetricGap
-	default:
-		key.Metric = table.MetricRankMean
-	}
+	columns.CompleteOp(key, hasMetric)
 }
 
 // setKeyField sets a column of the key from a cell, unless that is empty.

@@ -3,6 +3,7 @@ package pipelines
 import (
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models/health"
+	"github.com/pongfit/pongfit/pipelines/internal/input"
 	"github.com/pongfit/pongfit/pipelines/internal/verdicts"
 	"github.com/pongfit/pongfit/table"
 )
@@ -35,20 +36,15 @@ func (j *Job) EachFinding(each func(*table.Finding) error) error {
 		}
 		return each(f)
 	}
-	var paths []string
-	for _, in := range tables.Inputs().All() {
-		if in.Table == store.Findings {
-			paths = append(paths, in.Path)
-		} else if in.HasResult(store.Findings) {
-			paths = append(paths, in.ResultPath(store.Findings))
-		}
-	}
-	if paths == nil {
+	withFindings := tables.Inputs().Filter(func(in *input.Input) bool {
+		return in.Table == store.Findings || in.HasResult(store.Findings)
+	})
+	if withFindings.Len() == 0 {
 		_, err := tables.Inputs().For("this", store.Findings)
 		return err
 	}
-	for _, path := range paths {
-		if err := store.ReadFindings(path, eachSelected); err != nil {
+	for _, in := range withFindings.All() {
+		if err := in.ReadFindings(eachSelected); err != nil {
 			return err
 		}
 	}

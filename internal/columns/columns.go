@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/table"
 )
 
 var (
@@ -60,4 +62,18 @@ func IsNull(cell string) bool {
 		return true
 	}
 	return false
+}
+
+// CompleteOp gives an op in lower case its name in pongfit, and its usual metric if the table gives none.
+func CompleteOp(key *table.Key, hasMetric bool) {
+	if slices.Contains([]string{"ping_pong", "latency", "osu_latency"}, key.Op) {
+		key.Op = table.OpPingPong
+	}
+	switch {
+	case hasMetric, key.Op == table.OpPingPong && key.Metric == table.MetricHalfRTT:
+	case key.Metric == table.MetricGap || ops.Of(key.Op).Rate:
+		key.Metric = table.MetricGap
+	default:
+		key.Metric = table.MetricRankMean
+	}
 }

@@ -87,9 +87,14 @@ func NewSurvey(headings []string) *Survey {
 	return s
 }
 
-// NeedsRows reports whether Decide depends on the rows. If not, Add need not be called.
+// NeedsRows reports whether Decide depends on further rows. If not, Add need not be called.
 func (s *Survey) NeedsRows() bool {
-	return slices.ContainsFunc(s.columns, func(c column) bool { return !c.isRemark && !c.isCondition })
+	for i := range s.columns {
+		if c := &s.columns[i]; !c.isRemark && !c.isCondition && !c.overflowed {
+			return true
+		}
+	}
+	return false
 }
 
 // Add takes one row: its key, with the size, and its cells in the surveyed columns, as text. A null is "".

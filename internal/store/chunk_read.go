@@ -86,9 +86,11 @@ func (c *chunk) open(f *File, group *file.RowGroupReader, index int) error {
 	if c.physical != f.parquet.MetaData().Schema.Column(index).PhysicalType() {
 		return errors.New("its type differs from the schema's")
 	}
-	if c.dictionary.reset(); slices.ContainsFunc(meta.Encodings(), func(one parquet.Encoding) bool {
+	c.dictionary.reset()
+	isDelta := slices.ContainsFunc(meta.Encodings(), func(one parquet.Encoding) bool {
 		return one == e.DeltaBinaryPacked || one == e.DeltaByteArray || one == e.DeltaLengthByteArray
-	}) {
+	})
+	if isDelta || c.physical == parquet.Types.Boolean {
 		c.values, err = group.Column(index)
 		return err
 	}
@@ -263,6 +265,13 @@ func (c *chunk) nextByArrow() (err error) {
 		err = readBatch(c, r.ReadBatch, func(v int64) { p.ints = append(p.ints, v) })
 	case *file.Int32ColumnChunkReader:
 		err = readBatch(c, r.ReadBatch, func(v int32) { p.ints = append(p.ints, int64(v)) })
+	case *file.BooleanColumnChunkReader:
+		err = readBatch(c, r.ReadBatch, func(v bool) {
+			p.ints = append(p.ints, 0)
+			if v {
+				p.ints[len(p.ints)-1] = 1
+			}
+		})
 	default:
 		err = errors.New("its encoding does not suit its type")
 	}

@@ -7,9 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	pqschema "github.com/apache/arrow/go/v15/parquet/schema"
-
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -17,11 +14,16 @@ import (
 // another program gave it. A column that the file lacks is all null, as is one after an error.
 type column struct {
 	field
-	index     int   // in the file, or -1
-	stored    kind  // which of the cells' slices has its values
-	isDate    bool  // it counts days, or with a scale parts of days
-	perSecond int64 // for timestamps
-	scale     float64
+	columnType
+	index int // in the file, or -1
+
+	// What a null reads as.
+	defaultText   string
+	defaultNumber float64
+
+	// The text that store gives is translate's, if that is set. It may depend on the companions, which move along.
+	translate  func(string) string
+	companions []*column
 
 	chunk    *chunk
 	page     int64 // the row at which the chunk's page starts
@@ -32,45 +34,22 @@ type column struct {
 	previous string // the last text made from a number
 }
 
-// typeError is a fault in a sound file, which calling it damaged would misname.
-type typeError struct{ error }
+// column returns a cursor that reads the file's column of some heading as a field.
+// It is fit for use even with an error.
+func (f *File) column(heading string, want field) (c *column, err error) {
+	c = &column{field: want, index: f.parquet.MetaData().Schema.ColumnIndexByName(heading), defaultNumber: math.NaN()}
+	c.scale, c.perSecond = 1, 1e6
+	if c.index >= 0 {
+		c.columnType, err = f.typeOf(c.index, want)
+	}
+	return c, err
+}
 
-func (f *File) column(want field) (*column, error) {
-	c := &column{field: want, index: f.parquet.MetaData().Schema.ColumnIndexByName(want.name), scale: 1, perSecond: 1e6}
-	if c.index < 0 {
-		return c, nil
+func (c *column) setDefault(text string) {
+	c.defaultText = text
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		c.defaultNumber = number
 	}
-	descr := f.parquet.MetaData().Schema.Column(c.index)
-	usable := descr.MaxRepetitionLevel() == 0 && descr.MaxDefinitionLevel() <= 1
-	switch descr.PhysicalType() {
-	case parquet.Types.ByteArray:
-		c.stored, usable = text, usable && want.kind == text
-	case parquet.Types.Int32, parquet.Types.Int64:
-		c.stored = integer
-	case parquet.Types.Float, parquet.Types.Double:
-		c.stored = float
-	default:
-		usable = false
-	}
-	switch logical := descr.LogicalType().(type) {
-	case pqschema.DateLogicalType:
-		c.isDate, usable = true, usable && want.kind == text
-	case *pqschema.DecimalLogicalType:
-		c.scale, usable = math.Pow10(int(logical.Scale())), usable && c.stored == integer && want.kind != text
-	case *pqschema.TimestampLogicalType:
-		c.perSecond = map[pqschema.TimeUnitType]int64{
-			pqschema.TimeUnitMillis: 1e3, pqschema.TimeUnitMicros: 1e6, pqschema.TimeUnitNanos: 1e9}[logical.TimeUnit()]
-		c.isDate = want.name == "night"
-		usable = usable && c.perSecond != 0 && (want.kind == timestamp || c.isDate)
-		if c.isDate {
-			c.scale = float64(c.perSecond) * 86400
-		}
-	}
-	if !usable {
-		as := map[kind]string{text: "a string", integer: "a 64-bit integer", float: "a double", timestamp: "a timestamp"}
-		return nil, typeError{fmt.Errorf("it has type %s (%s); store it as %s", descr.PhysicalType(), descr.LogicalType(), as[want.kind])}
-	}
-	return c, nil
 }
 
 // seek moves the cursor down to a row.
@@ -96,6 +75,10 @@ func (c *column) seek(row int64) {
 		}
 		c.cell, c.until = runs[c.run].value, c.page+int64(runs[c.run].end)
 	}
+	for _, companion := range c.companions {
+		companion.seek(row)
+		c.until = min(c.until, companion.until)
+	}
 }
 
 // floats returns the values of n rows.
@@ -103,7 +86,8 @@ func (c *column) floats(row int64, n int) []float64 {
 	all := make([]float64, 0, n)
 	for len(all) < n {
 		at := row + int64(len(all))
-		switch c.seek(at); {
+		c.seek(at)
+		switch {
 		case c.chunk != nil && len(c.chunk.runs) == 0:
 			rest := c.chunk.cells.floats[c.cell:]
 			all = append(all, rest[:min(len(rest), n-len(all))]...)
@@ -130,7 +114,7 @@ func (c *column) floats(row int64, n int) []float64 {
 func (c *column) float() float64 {
 	switch {
 	case c.cell < 0:
-		return math.NaN()
+		return c.defaultNumber
 	case c.stored == integer:
 		return float64(c.chunk.cells.ints[c.cell]) / c.scale
 	}
@@ -156,14 +140,24 @@ func (c *column) text() string {
 	var room [32]byte
 	var made []byte
 	switch {
-	case c.cell >= 0 && c.stored == text:
+	case c.cell < 0:
+		return c.defaultText
+	case c.stored == text:
 		return c.chunk.cells.texts[c.cell]
 	case math.IsNaN(c.float()):
 		return ""
 	case c.isDate:
 		made = time.Unix(int64(c.float())*86400, 0).UTC().AppendFormat(room[:0], time.DateOnly)
+	case c.isTimestamp && c.name == nightColumn:
+		made = c.appendNight(room[:0], c.chunk.cells.ints[c.cell])
+	case c.isTimestamp:
+		made = c.time(c.chunk.cells.ints[c.cell]).AppendFormat(room[:0], time.RFC3339Nano)
+	case c.isBoolean:
+		made = strconv.AppendBool(room[:0], c.float() != 0)
+	case c.stored == integer && c.scale == 1: // hosts or runs that were numbered, not named
+		made = strconv.AppendInt(room[:0], c.chunk.cells.ints[c.cell], 10)
 	default:
-		made = strconv.AppendFloat(room[:0], c.float(), 'f', -1, 64) // hosts that were numbered, not named
+		made = strconv.AppendFloat(room[:0], c.float(), 'f', -1, 64)
 	}
 	if c.previous != string(made) {
 		c.previous = string(made)
@@ -179,6 +173,9 @@ func (c *column) store(field any) (err error) {
 		*v = c.float()
 	case *string:
 		*v = c.text()
+		if c.translate != nil {
+			*v = c.translate(*v)
+		}
 	case *table.Int:
 		*v, err = c.int()
 	case *int64:
@@ -187,7 +184,7 @@ func (c *column) store(field any) (err error) {
 	case *time.Time:
 		*v = time.Time{}
 		if n, err = c.int(); n.Known {
-			*v = time.Unix(n.N/c.perSecond, n.N%c.perSecond*(1e9/c.perSecond)).UTC()
+			*v = c.time(n.N)
 		}
 	}
 	return err

@@ -25,7 +25,8 @@ const (
 	FormatVersion = formatLabelled
 )
 
-const labelsColumn = "labels"
+// The columns that are more than values to the store.
+const labelsColumn, nightColumn = "labels", "night"
 
 // The tables' names, as footers give them.
 const (

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/file"
@@ -22,6 +23,10 @@ type File struct {
 	Origin Origin
 	Rows   int64
 	Ours   bool // written by pongfit, and its checksum holds
+
+	reading       *Reading
+	namesItsTable bool // in its footer
+	arrowTypes    map[string]arrow.DataType
 
 	path    string
 	os      *os.File
@@ -52,7 +57,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, ReadError(path, err)
 	}
-	f := &File{path: path, os: osFile}
+	f := &File{path: path, os: osFile, reading: AsStored(path)}
 	if err := f.readFooter(); err != nil {
 		f.Close()
 		return nil, err
@@ -126,7 +131,11 @@ func (f *File) readFooter() error {
 			_, f.Origin.Runs[i].TransportWarnings = provenance.FromOldMessages("", run.Warnings)
 		}
 	}
-	if f.Table = meta[keyTable]; f.Table == "" {
+	if encoded := meta["ARROW:schema"]; encoded != "" {
+		f.arrowTypes = arrowTypesIn(encoded)
+	}
+	f.Table, f.namesItsTable = meta[keyTable], meta[keyTable] != ""
+	if !f.namesItsTable {
 		f.Table = f.tableByColumns()
 	}
 	return nil
@@ -152,8 +161,14 @@ func (f *File) tableByColumns() string {
 	return Samples
 }
 
+// has reports whether the file, or a folder that it lies in, has one of our columns.
 func (f *File) has(column string) bool {
-	return f.parquet.MetaData().Schema.ColumnIndexByName(column) >= 0
+	_, isConstant := f.reading.constants[column]
+	return isConstant || f.stores(f.reading.heading(column))
+}
+
+func (f *File) stores(heading string) bool {
+	return f.parquet.MetaData().Schema.ColumnIndexByName(heading) >= 0
 }
 
 func (f *File) require(columns ...string) error {

@@ -4,44 +4,54 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/apache/arrow/go/v15/parquet/file"
+
 	"github.com/pongfit/pongfit/internal/schema"
 )
 
 // group is a row group that is being read. Several of one file may be read at once.
 type group struct {
 	file         *File
-	columns      []*column
+	reader       *file.RowGroupReader
+	columns      []*column // of the fields that it was opened for
+	cursors      []*column // those, and all others that were opened
 	before, rows int64
 	err          error // of decoding
 }
 
-// openGroup puts a cursor on each of the fields. Close the group after use.
+// openGroup puts a cursor on each of some of our fields. Close the group after use.
 func (f *File) openGroup(index int, fields []field) *group {
 	reader := f.parquet.RowGroup(index)
-	g := &group{file: f, before: f.starts[index], rows: reader.NumRows()}
+	g := &group{file: f, reader: reader, before: f.starts[index], rows: reader.NumRows()}
 	for _, want := range fields {
-		err := guard(func() error {
-			c, err := f.column(want)
-			if err != nil {
-				return err
-			}
-			if c.err, g.columns = &g.err, append(g.columns, c); c.index < 0 || g.rows == 0 {
-				return nil
-			}
-			c.chunk = chunks.Get().(*chunk)
-			c.chunk.rows = 0
-			return c.chunk.open(f, reader, c.index)
-		})
-		if err != nil {
-			g.err, g.columns = fmt.Errorf("column %s: %w", want.name, err), nil
-			break
-		}
+		c := g.open(f.reading.heading(want.name), want)
+		g.adapt(c)
+		g.columns = append(g.columns, c)
 	}
 	return g
 }
 
+// open puts a cursor on the file's column of some heading. If that fails, the cursor gives nulls and g.err says why.
+func (g *group) open(heading string, want field) *column {
+	c, err := g.file.column(heading, want)
+	c.err = &g.err
+	g.cursors = append(g.cursors, c)
+	if err == nil && c.index >= 0 && g.rows > 0 {
+		c.chunk = chunks.Get().(*chunk)
+		c.chunk.rows = 0
+		err = guard(func() error { return c.chunk.open(g.file, g.reader, c.index) })
+	}
+	if err != nil {
+		c.chunk = nil
+	}
+	if err != nil && g.err == nil {
+		g.err = fmt.Errorf("column %s: %w", heading, err)
+	}
+	return c
+}
+
 func (g *group) close() {
-	for _, c := range g.columns {
+	for _, c := range g.cursors {
 		if c.chunk != nil {
 			chunks.Put(c.chunk)
 		}

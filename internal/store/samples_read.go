@@ -122,6 +122,9 @@ func (g *group) readSeries(key *table.Key, first, n int64) ([]table.Series, erro
 		s.Times, s.Status, s.Stats = cut(all.Times, start, hi), cut(all.Status, start, hi), cut(all.Stats, start, hi)
 		s.Starts, s.Reps, s.Counts = cut(all.Starts, start, hi), cut(all.Reps, start, hi), cut(all.Counts, start, hi)
 	}
+	if g.file.reading.skipsUndated {
+		batch = slices.DeleteFunc(batch, func(s table.Series) bool { return s.Night == "" })
+	}
 	return batch, g.failure(0, nil)
 }
 
@@ -145,7 +148,8 @@ func (g *group) readValues(first int64, n int) (all table.Series, err error) {
 		if isWhole := len(columns) == 6; !isWhole && to == &all.Reps && all.Starts == nil {
 			continue
 		}
-		if c.seek(first); err != nil || c.cell < 0 && c.until >= first+int64(n) {
+		c.seek(first)
+		if err != nil || c.cell < 0 && c.defaultText == "" && c.until >= first+int64(n) {
 			continue
 		}
 		if *to, err = readSparse(g, c, first, n, func(c *column) (int64, error) {

@@ -23,9 +23,7 @@ type SampleWriter struct {
 
 var sizeColumn = slices.IndexFunc(schema.Key, func(c schema.Column[table.Key]) bool { return c.Name == "size_bytes" })
 
-// CreateSamples starts a samples table, with an outlier column if marked is set.
-// The file appears on Close; call Discard if that is not reached.
-func CreateSamples(path string, origin Origin, marked bool) (*SampleWriter, error) {
+func sampleFields(marked bool) []field {
 	fields := append(fieldsOf(schema.Key, new(table.Key)),
 		field{name: "rep", kind: integer}, field{name: "time_s", kind: float, plain: true},
 		field{name: "stat"}, field{name: "n", kind: integer},
@@ -33,7 +31,13 @@ func CreateSamples(path string, origin Origin, marked bool) (*SampleWriter, erro
 	if marked {
 		fields = append(fields, field{name: "outlier", kind: boolean, plain: true})
 	}
-	file, err := createTable(path, Samples, origin, fields)
+	return fields
+}
+
+// CreateSamples starts a samples table, with an outlier column if marked is set.
+// The file appears on Close; call Discard if that is not reached.
+func CreateSamples(path string, origin Origin, marked bool) (*SampleWriter, error) {
+	file, err := createTable(path, Samples, origin, sampleFields(marked))
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +97,7 @@ func spellings[T interface {
 	return names
 }
 
-// writeValues writes the columns beside the key, in the order that CreateSamples lists them.
+// writeValues writes the columns beside the key, in the order that sampleFields lists them.
 func writeValues(c []columnWriter, s *table.Series, outliers []bool) {
 	for i, t := range s.Times {
 		c[0].int(s.RepAt(i), true, 1)

@@ -34,31 +34,31 @@ func ReadOrigin(path string) (origin Origin, err error) {
 }
 
 // readTable calls each with the rows of a file, all in one variable.
-func readTable[T any](path string, columns []schema.Column[T], required []string, each func(*T) error) error {
-	return WithFile(path, func(f *File) error {
+func readTable[T any](r *Reading, columns []schema.Column[T], required []string, each func(*T) error) error {
+	return r.With(func(f *File) error {
 		var row T
 		return ReadRows(f, columns, required, &row, func() error { return each(&row) })
 	})
 }
 
 // ReadSummaries calls each with some columns of a file's summaries. It must copy what it keeps.
-func ReadSummaries(path string, columns []schema.Column[table.Summary], each func(*table.Summary) error) error {
-	return readTable(path, columns, []string{"op", "metric", "size_bytes", "n", "time_s"}, each)
+func (r *Reading) ReadSummaries(columns []schema.Column[table.Summary], each func(*table.Summary) error) error {
+	return readTable(r, columns, []string{"op", "metric", "size_bytes", "n", "time_s"}, each)
 }
 
 // ReadFindings calls each with a file's findings. It must copy what it keeps.
-func ReadFindings(path string, each func(*table.Finding) error) error {
-	return readTable(path, schema.Findings, []string{"kind"}, each)
+func (r *Reading) ReadFindings(each func(*table.Finding) error) error {
+	return readTable(r, schema.Findings, []string{"kind"}, each)
 }
 
 // ReadMemberships calls each with the rows of a topology table. It must copy what it keeps.
 func ReadMemberships(path string, each func(*table.Membership) error) error {
-	return readTable(path, schema.Topology, []string{"host", "level", "group_name"}, each)
+	return readTable(AsStored(path), schema.Topology, []string{"host", "level", "group_name"}, each)
 }
 
 // ReadHistograms calls each with every stretch of rising bins that have one key, unless all of them are empty.
 // It must copy what it keeps.
-func ReadHistograms(path string, each func(*table.Histogram) error) error {
+func (r *Reading) ReadHistograms(each func(*table.Histogram) error) error {
 	var h table.Histogram
 	flush := func() error {
 		if len(h.Bins) == 0 {
@@ -67,12 +67,12 @@ func ReadHistograms(path string, each func(*table.Histogram) error) error {
 		return each(&h)
 	}
 	required := []string{"op", "metric", "size_bytes", "bin_hi_s", "n"}
-	err := readTable(path, schema.Histograms, required, func(row *schema.BinRow) error {
+	err := readTable(r, schema.Histograms, required, func(row *schema.BinRow) error {
 		bin := table.Bin{Index: table.BinOf(row.Hi / 1.01), N: row.N}
 		isOnGrid := math.Abs(row.Hi/bin.Hi()-1) < 1e-6
 		if !isOnGrid || row.N < 0 {
 			return fmt.Errorf("%s: a bin of %d that ends at %v s is not on pongfit's grid; make the histograms again",
-				path, row.N, row.Hi)
+				r.Path, row.N, row.Hi)
 		}
 		goesBack := len(h.Bins) > 0 && bin.Index <= h.Bins[len(h.Bins)-1].Index
 		if row.Key != h.Key || goesBack {

@@ -40,7 +40,7 @@ func (t *Tables) count() error {
 // Once the summaries have been made, it may run beside a reading of those or of the models.
 func (t *Tables) EachHistogram(each func(*table.Histogram) error) error {
 	if stored := t.storedAlone(store.Histograms); stored != nil && t.histograms == nil {
-		return store.ReadHistograms(stored.Path, func(h *table.Histogram) error {
+		return stored.ReadHistograms(func(h *table.Histogram) error {
 			return each(&table.Histogram{Key: h.Key, Bins: slices.Clone(h.Bins)})
 		})
 	}

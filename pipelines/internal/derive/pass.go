@@ -69,9 +69,9 @@ func (p *pass) read(samples *series.Reader, inputs input.Set) error {
 		var err error
 		switch {
 		case p.cleaning.Summaries && in.Table == store.Summaries:
-			err = store.ReadSummaries(in.Path, schema.Summaries, p.addStoredSummary)
+			err = in.ReadSummaries(schema.Summaries, p.addStoredSummary)
 		case p.cleaning.Histograms && in.Table == store.Histograms:
-			err = store.ReadHistograms(in.Path, p.addStoredHistogram)
+			err = in.ReadHistograms(p.addStoredHistogram)
 		}
 		if err != nil {
 			return err

@@ -38,7 +38,7 @@ func (t *Tables) EachSummary(each func(*table.Summary) error) error {
 // EachSummaryOf is EachSummary for a caller that needs only some columns. The others may be left unread.
 func (t *Tables) EachSummaryOf(columns []schema.Column[table.Summary], each func(*table.Summary) error) error {
 	if stored := t.storedAlone(store.Summaries); stored != nil && t.summaries == nil {
-		return store.ReadSummaries(stored.Path, columns, each)
+		return stored.ReadSummaries(columns, each)
 	}
 	if err := t.summarise(); err != nil {
 		return err

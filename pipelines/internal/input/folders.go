@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/columns"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/pipelines/internal/datadir"
@@ -17,6 +18,7 @@ import (
 type candidate struct {
 	path       string
 	isOptional bool
+	folders    columns.Folders // the KEY=VALUE ones that count
 }
 
 // expand replaces each folder that is no run by the runs and files below it.
@@ -36,6 +38,9 @@ func expand(paths []string, output string) (all []candidate, err error) {
 	return all, nil
 }
 
+// markers are the files that Spark and Dask leave beside the parts of a table.
+var markers = []string{"_SUCCESS", "_metadata", "_common_metadata"}
+
 // findBelow lists the runs and files below a folder in natural order, but for hidden ones and the output. Of a night's
 // results it takes the tables, and of a data folder, the results.
 func findBelow(folder, output string) (found []candidate, err error) {
@@ -47,7 +52,7 @@ func findBelow(folder, output string) (found []candidate, err error) {
 		if err != nil {
 			return store.ReadError(path, err)
 		}
-		isHidden := name != "." && strings.HasPrefix(entry.Name(), ".")
+		isHidden := name != "." && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(markers, entry.Name()))
 		isLeftOut := isHidden || output != "" && isAmong(path, []string{output})
 		switch {
 		case !entry.IsDir():

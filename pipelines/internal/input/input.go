@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/table"
 )
@@ -27,6 +28,9 @@ type Input struct {
 	IsSorted bool            // a table as pongfit wrote it
 	OnClock  bool            // a run of times on the global clock, whose point is their distributions
 
+	place   place
+	reading *store.Reading // nil unless it is a Parquet file
+
 	info       os.FileInfo // nil for standard input
 	isOptional bool        // one of a results folder's tables, which a verb takes if it can
 }
@@ -43,11 +47,13 @@ func (in *Input) ReadSamples(whole bool, each func(b store.Batch, rows int64) er
 	}
 	for _, part := range parts {
 		path := filepath.Join(in.Path, part.File)
-		err := store.WithFile(path, func(f *store.File) error {
+		err := in.readingOf(path).With(func(f *store.File) error {
 			if f.Table != store.Samples || f.Rows != part.Rows {
 				return fmt.Errorf("%s is not the file that %s lists; restore it", path, store.ManifestName)
 			}
-			return f.ReadSamples(whole, each)
+			return f.ReadSamples(whole, func(b store.Batch, rows int64) error {
+				return each(in.place.placedBatch(b), rows)
+			})
 		})
 		if err != nil {
 			return err
@@ -67,11 +73,48 @@ func (in *Input) ReadModels() (models []table.Model, err error) {
 	case in.Table != store.Models:
 		return nil, nil
 	}
-	err = store.WithFile(path, func(f *store.File) error {
+	err = in.readingOf(path).With(func(f *store.File) error {
 		models, err = f.ReadModels()
 		return err
 	})
+	for i := 0; i < len(models) && !in.place.isEmpty(); i++ {
+		in.place.apply(&models[i].Key)
+	}
 	return models, err
+}
+
+// readingOf returns how the input's file is read, or one of a run's files.
+func (in *Input) readingOf(path string) *store.Reading {
+	if in.reading != nil {
+		return in.reading
+	}
+	return store.AsStored(path)
+}
+
+// ReadSummaries calls each with some columns of a table of summaries. It must copy what it keeps.
+func (in *Input) ReadSummaries(columns []schema.Column[table.Summary], each func(*table.Summary) error) error {
+	keyOf := func(s *table.Summary) *table.Key { return &s.Key }
+	return in.reading.ReadSummaries(columns, placed(&in.place, keyOf, each))
+}
+
+// ReadHistograms calls each with a table's histograms, some perhaps in several pieces. It must copy what it keeps.
+func (in *Input) ReadHistograms(each func(*table.Histogram) error) error {
+	keyOf := func(h *table.Histogram) *table.Key { return &h.Key }
+	return in.reading.ReadHistograms(placed(&in.place, keyOf, each))
+}
+
+// ReadFindings calls each with the input's findings, or with those beside it in a night's results.
+// It must copy what it keeps.
+func (in *Input) ReadFindings(each func(*table.Finding) error) error {
+	reading := in.reading
+	if in.Table != store.Findings {
+		reading = store.AsStored(in.ResultPath(store.Findings))
+	}
+	return reading.ReadFindings(func(stored *table.Finding) error {
+		f := *stored
+		in.place.applyToScope(&f.Cluster, &f.Night, &f.Labels)
+		return each(&f)
+	})
 }
 
 // identity is the same for two inputs that give the same rows.
@@ -79,7 +122,7 @@ func (in *Input) identity() string {
 	if in.Log != nil {
 		return in.Log.ImportID()
 	}
-	return in.ID.SHA256
+	return in.ID.SHA256 + in.place.String() + in.readingOf(in.Path).Constants()
 }
 
 // Pipes keeps what pipes gave, since a verb may open its inputs twice. The zero value is ready for use.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/columns"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/units"
@@ -24,6 +25,7 @@ const hostListSuffix = ".hosts"
 // Log is another program's output, with the options that it is read with.
 type Log struct {
 	opener   opener
+	folders  columns.Folders
 	flags    string // those options, spelled
 	path     string
 	id       store.InputID
@@ -34,7 +36,7 @@ type Log struct {
 
 // openLog identifies another program's output by its unpacked content.
 func (o opener) openLog(in *Input, spool *os.File) error {
-	log := &Log{opener: o, flags: options.SpellImport(o.Ingest), path: in.Path, spool: spool}
+	log := &Log{opener: o, folders: in.place.folders, flags: options.SpellImport(o.Ingest), path: in.Path, spool: spool}
 	head, digest, err := log.scan()
 	if err != nil {
 		return err
@@ -94,6 +96,9 @@ func (l *Log) ImportID() string {
 	o := &l.opener.Ingest
 	fromName := strings.Join(o.HostsInName(l.path), ",") + o.LabelsInName(l.path)
 	identity := l.id.SHA256 + l.flags + string(l.hostList) + fromName
+	for _, folder := range l.folders {
+		identity += folder.Name + "=" + folder.Value
+	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:16]
 }
 
@@ -114,7 +119,7 @@ func (l *Log) ReadRows(each func(*Rows) error) error {
 	}
 	var result ingest.Result
 	err := l.withContent(func(content io.ReadSeeker) (err error) {
-		result, err = ingest.Read(l.path, l.runID(), content, l.opener.Ingest, add)
+		result, err = ingest.Read(l.path, l.runID(), content, l.opener.Ingest, placedRows(l.folders, add))
 		return err
 	})
 	if err != nil && result.Rows == 0 {

@@ -26,6 +26,9 @@ type Options struct {
 
 	Where labels.Where // chooses among the trees of a topology table
 	Log   notice.Log
+
+	// IgnoreFolders is for the files of a data folder, whose keys must not depend on where that lies.
+	IgnoreFolders bool
 }
 
 // Open looks at files, runs, folders of them, or - for standard input. It reads no samples yet.
@@ -34,6 +37,9 @@ func Open(paths []string, o Options) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
+	if !o.IgnoreFolders {
+		findFolders(found, o.Log)
+	}
 	o.Pipes = cmp.Or(o.Pipes, &Pipes{})
 	opener := opener{Options: o, isOneOfMany: len(found) > 1, repeats: newRepeats()}
 	inputs, err := opener.openAll(found)
@@ -41,6 +47,10 @@ func Open(paths []string, o Options) (Set, error) {
 		return Set{}, err
 	}
 	if err := checkParts(inputs); err != nil {
+		return Set{}, err
+	}
+	inputs, err = opener.interpret(inputs)
+	if err != nil {
 		return Set{}, err
 	}
 	tree, err := findTopology(o.Topology, o.Where, inputs)
@@ -60,7 +70,7 @@ func (o opener) openAll(found []candidate) (inputs []*Input, err error) {
 	pathOf := map[string]string{} // by identity
 	var firstFault error
 	for _, file := range found {
-		in, err := o.open(file.path)
+		in, err := o.open(file)
 		if err != nil && !o.KeepGoing {
 			return nil, o.withHint(err)
 		}
@@ -95,7 +105,8 @@ func (o opener) withHint(err error) error {
 	return err
 }
 
-func (o opener) open(path string) (*Input, error) {
+func (o opener) open(file candidate) (*Input, error) {
+	path := file.path
 	in := &Input{Path: path, Table: store.Samples, ID: store.InputID{Name: filepath.Base(path)}}
 	if path == stdinPath {
 		in.Path, in.ID.Name = "stdin", "stdin"
@@ -108,7 +119,9 @@ func (o opener) open(path string) (*Input, error) {
 	in.info = info
 	switch {
 	case info.IsDir():
-		return in, openRun(in)
+		err := openRun(in)
+		in.place = o.placeOf(file, true)
+		return in, err
 	case info.Mode()&os.ModeCharDevice != 0:
 		return nil, fmt.Errorf("%s is a device; name a file, or - for standard input", path)
 	case !info.Mode().IsRegular():
@@ -119,8 +132,10 @@ func (o opener) open(path string) (*Input, error) {
 		return nil, err
 	}
 	if isParquet {
-		return in, openTable(in)
+		return in, o.openTable(in, file)
 	}
+	in.place = place{folders: file.folders}
+	o.Ingest = optionsIn(file.folders, o.Ingest)
 	return in, o.openLog(in, nil)
 }
 
@@ -132,16 +147,19 @@ func (o opener) openPipe(in *Input, path string) error {
 	return o.openLog(in, spool)
 }
 
-func openTable(in *Input) (err error) {
+func (o opener) openTable(in *Input, file candidate) (err error) {
 	in.ID.SHA256, _, err = store.Digest(in.Path)
 	if err != nil {
 		return err
 	}
 	return store.WithFile(in.Path, func(f *store.File) error {
+		in.place = o.placeOf(file, f.Ours)
+		in.reading = f.Reading(in.place.folders)
+		in.place.folders = in.reading.Folders
 		if f.Rows == 0 && f.Table != store.Findings {
 			return fmt.Errorf("%s has no rows; check the step that made it", in.Path)
 		}
-		in.Table, in.Rows, in.Origin, in.IsSorted = f.Table, f.Rows, f.Origin, f.Ours
+		in.Table, in.Rows, in.Origin, in.IsSorted = f.Table, f.Rows, f.Origin, f.Ours && in.place.isEmpty()
 		return nil
 	})
 }

@@ -69,7 +69,9 @@ func (s Set) With(more ...*Input) Set {
 // Without returns the inputs whose content is not also in another set.
 func (s Set) Without(other Set) Set {
 	return s.Filter(func(in *Input) bool {
-		isSame := func(theirs *Input) bool { return theirs.ID.SHA256 == in.ID.SHA256 }
+		isSame := func(theirs *Input) bool {
+			return theirs.ID.SHA256 == in.ID.SHA256 && theirs.place.String() == in.place.String()
+		}
 		return in.ID.SHA256 == "" || !slices.ContainsFunc(other.inputs, isSame)
 	})
 }
@@ -170,6 +172,7 @@ func parseBound(text string) float64 {
 // Runs returns what the inputs say of the runs behind them. A log is among them once it has been read.
 func (s Set) Runs() (runs []table.Run) {
 	for _, in := range s.inputs {
+		first := len(runs)
 		switch {
 		case in.Manifest != nil:
 			runs = append(runs, RunOf(in.Manifest))
@@ -177,6 +180,9 @@ func (s Set) Runs() (runs []table.Run) {
 			runs = append(runs, in.Log.run())
 		case in.Table == store.Summaries:
 			runs = append(runs, in.Origin.Runs...)
+		}
+		for i := first; i < len(runs); i++ {
+			in.place.applyToScope(&runs[i].Cluster, &runs[i].Night, &runs[i].Labels)
 		}
 	}
 	return runs

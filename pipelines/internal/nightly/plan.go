@@ -77,7 +77,7 @@ func fingerprints(paths ...string) (all []string) {
 // open opens those of some paths that exist.
 func (p *plan) open(topology string, paths ...string) (input.Set, error) {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !datadir.Exists(path) })
-	return input.Open(paths, input.Options{Topology: topology, Log: p.log})
+	return input.Open(paths, input.Options{Topology: topology, Log: p.log, IgnoreFolders: true})
 }
 
 // options returns the recipe's options of the stages, but for the cleaning steps, which only samples can take.
@@ -97,7 +97,7 @@ func (p *plan) outcome() (Outcome, error) {
 	if !datadir.Exists(p.table(store.Findings)) {
 		return outcome, nil
 	}
-	err := store.ReadFindings(p.table(store.Findings), func(f *table.Finding) error {
+	err := store.AsStored(p.table(store.Findings)).ReadFindings(func(f *table.Finding) error {
 		outcome.Findings = append(outcome.Findings, *f)
 		return nil
 	})
