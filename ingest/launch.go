@@ -12,10 +12,11 @@ import (
 
 // launch is what the lines around one program's output say of it. No other program's table may take any of it.
 type launch struct {
-	mention string // the last line that names a benchmark
-	procs   int64  // 0 is unknown
-	night   string
-	longest int64 // the largest size that it announces; 0 is unknown
+	mention  string // the last line that names a benchmark
+	procs    int64  // 0 is unknown
+	night    string
+	longest  int64             // the largest size that it announces; 0 is unknown
+	settings map[string]string // that the program printed
 
 	rankHosts    [2]string // of ranks 0 and 1, as the program or its library printed them
 	commandHosts []string  // the pair that the command line asks for

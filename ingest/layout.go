@@ -17,12 +17,13 @@ import (
 // layout says which of a plain table's columns are read, and as what. Tables under one header share one.
 type layout struct {
 	*cellReader
-	headings []heading
-	width    int
-	at       [nRoles]int // the column of each role that has only one, or -1
-	keys     []keyColumn
-	hasOp    bool // it names its operations, of which some have no size or no pair
-	hasRunID bool
+	headings    []heading
+	width       int
+	at          [nRoles]int // the column of each role that has only one, or -1
+	keys        []keyColumn
+	hasOp       bool // it names its operations, of which some have no size or no pair
+	hasRunID    bool
+	isSummaries bool // pongfit wrote it
 
 	size, value  heading // the value is a time or a rate
 	bytesPerUnit float64 // of a rate
@@ -129,6 +130,7 @@ func (l *layout) find(name string) int {
 // recogniseOwnTable knows the columns of pongfit's summaries and samples, as clean --csv or DuckDB write them.
 func (l *layout) recogniseOwnTable() {
 	isSummaries := l.find("time_s") >= 0 && l.find("n_outliers") >= 0
+	l.isSummaries = isSummaries
 	isSamples := l.find("time_s") >= 0 && l.find("stat") >= 0
 	for i := range l.headings {
 		h := &l.headings[i]

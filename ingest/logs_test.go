@@ -72,6 +72,11 @@ func TestATableInheritsNothing(t *testing.T) {
 			content: "$ mpirun -np 16 osu_allreduce\n" + allreduce + allreduce,
 			want:    "1 allreduce rank_mean nprocs 16:\n1 allreduce rank_mean:",
 		},
+		"another launch's settings": {
+			content: "#@nprocs=4\ntest nrep msize runtime_sec\nMPI_Bcast 0 8 0.000003\nelapsed 12\n" +
+				"test nrep msize runtime_sec\nMPI_Bcast 0 8 0.000004\n",
+			want: "1 bcast rank_max nprocs 4: 8=3\n1 bcast rank_max: 8=4",
+		},
 		"another program's ranks": {content: "srun -n 16 osu_bcast\n" + allreduce, want: "1 allreduce rank_mean:"},
 		"one of several commands": {
 			content: "srun -n 4 osu_allreduce\nsrun -n 8 osu_allreduce\n" + allreduce + allreduce,

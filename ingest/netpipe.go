@@ -12,27 +12,37 @@ import (
 
 // NetPIPE's files have no header, but a row's rate follows from its size and time, and that confirms them.
 
+// The cells in a row of each version's file.
+const (
+	netpipe3Width = 3 // bytes, 2²⁰ bit/s, the best trial's seconds
+	netpipe5Width = 5 // bytes, three rates in 10⁹ bit/s, mean µs
+)
+
 // netpipeRow returns a row's size and seconds, if its cells are those of version 3 or 5 and agree with one another.
 func netpipeRow(cells []string) (size int64, seconds float64, ok bool) {
-	if len(cells) != 3 && len(cells) != 5 {
+	if len(cells) != netpipe3Width && len(cells) != netpipe5Width {
 		return 0, 0, false
 	}
 	size, isSize := parseCount(cells[0])
 	rate, isRate := parseFloat(cells[1])
-	printed, isTime := parseFloat(cells[len(cells)-1])
-	if !isSize || !isRate || !isTime || !(printed > 0) || size == 0 {
+	seconds, isTime := parseFloat(cells[len(cells)-1])
+	if !isSize || !isRate || !isTime || !(seconds > 0) || size == 0 {
 		return 0, 0, false
 	}
 	// Each number is good to half its last digit.
-	bits, timeError, rateError := 8*float64(size)/(1<<20), 0.5e-8, 0.5e-6
-	if seconds = printed; len(cells) == 5 {
-		bits, seconds, timeError, rateError = 8*float64(size)/1e9, printed/1e6, 0.5e-8, 0.5e-3
-		if len(cells[1])-strings.IndexAny(cells[1], ".,") != 4 || !isNumber(cells[2]) || !isNumber(cells[3]) {
+	const timeError = 0.5e-8
+	bits, rateError := 8*float64(size)/(1<<20), 0.5e-6
+	if len(cells) == netpipe5Width {
+		bits, seconds, rateError = 8*float64(size)/1e9, seconds/1e6, 0.5e-3
+		hasThreeDecimals := len(cells[1])-strings.IndexAny(cells[1], ".,") == 4
+		if !hasThreeDecimals || !isNumber(cells[2]) || !isNumber(cells[3]) {
 			return 0, 0, false
 		}
 	}
-	ok = timeError < seconds && math.Abs(rate-bits/seconds) <= 1.01*(rateError+bits/(seconds-timeError)-bits/seconds) && (rate > 0 || len(cells) == 5)
-	if rateError/rate < timeError/seconds/10 && seconds < 1e-6 { // under a microsecond the time has only two digits, and the rate has more
+	tolerance := 1.01 * (rateError + bits/(seconds-timeError) - bits/seconds)
+	ok = timeError < seconds && math.Abs(rate-bits/seconds) <= tolerance && (rate > 0 || len(cells) == netpipe5Width)
+	// Under a microsecond the time has only two digits, and the rate has more.
+	if rateError/rate < timeError/seconds/10 && seconds < 1e-6 {
 		seconds = bits / rate
 	}
 	return size, seconds, ok
@@ -50,7 +60,12 @@ func readNetPIPEFile(r *reader) error {
 	var key table.Key
 	g := r.newGrid(len(strings.Fields(r.line())), 0)
 	g.unordered = true
-	for line, ok, last := r.line(), true, int64(math.MaxInt64); ok; line, ok = r.next() {
+	stat := table.Mean
+	if g.width == netpipe3Width {
+		stat = table.Min
+	}
+	last := int64(math.MaxInt64)
+	for line, ok := r.line(), true; ok; line, ok = r.next() {
 		if !g.row(r, line) {
 			continue
 		}
@@ -62,7 +77,7 @@ func readNetPIPEFile(r *reader) error {
 		if size < last/2 { // another run
 			key = beginNetPIPE(r)
 		}
-		r.add(&key, g.size, seconds, map[int]table.Stat{3: table.Min, 5: table.Mean}[g.width], 0)
+		r.add(&key, g.size, seconds, stat, 0)
 		last = size
 	}
 	return nil
@@ -88,11 +103,13 @@ func scanForNetPIPE(r *reader, line string) {
 	}
 }
 
-var netpipeLine = regexp.MustCompile(`^(\d+):\s+([\d.]+)\s+(bytes|[KMG]?B)\s+(\d+)\s+times\s+-->\s+[\d.]+\s+[KMGT]?bps\s+in\s+([\d.]+)\s+(usec|[num]?secs)\b`)
+var netpipeLine = regexp.MustCompile(`^(\d+):\s+([\d.]+)\s+(bytes|[KMG]?B)\s+(\d+)\s+times\s+-->\s+` +
+	`[\d.]+\s+[KMGT]?bps\s+in\s+([\d.]+)\s+(usec|[num]?secs)\b`)
 
 func startsNetPIPEConsole(line string) bool {
 	// Version 3 counts its rows from 0, and version 5 from 1.
-	return (strings.HasPrefix(line, "0:") || strings.HasPrefix(line, "1:") && !strings.Contains(line, "bytes")) && strings.Contains(line, "-->") && strings.Contains(line, "times")
+	isFirst := strings.HasPrefix(line, "0:") || strings.HasPrefix(line, "1:") && !strings.Contains(line, "bytes")
+	return isFirst && strings.Contains(line, "-->") && strings.Contains(line, "times")
 }
 
 func readNetPIPEConsole(r *reader) error {

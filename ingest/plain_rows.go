@@ -164,8 +164,8 @@ func (t *plainTable) addRow(r *reader, cells []string, decimal byte) error {
 	if err != nil {
 		return err
 	}
-	if status == table.Timeout {
-		r.emit(key, size, math.NaN(), stat, n, status)
+	if status == table.Timeout || t.isSummaries && cells[t.valueAt()] == "" { // a series without one valid sample
+		r.emit(key, size, math.NaN(), stat, n, table.Timeout)
 		return nil
 	}
 	seconds, err := t.secondsIn(cells, size, decimal)
@@ -251,6 +251,9 @@ func (t *plainTable) keyOf(r *reader, cells []string) (*table.Key, error) {
 	key := t.base
 	if err := t.fillKey(&key, cells); err != nil {
 		return nil, err
+	}
+	if name := labels.Conflict(t.base.Labels, key.Labels); name != "" {
+		r.warnOnce("%s: the table gives the label %s itself, and its values count", r.name, name)
 	}
 	if warning := t.spellings.Note(key.Labels); warning != "" {
 		r.warn("%s:%d: %s", r.name, r.Line(), warning)

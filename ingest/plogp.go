@@ -96,7 +96,8 @@ func readArchive(r *reader) ([]numbered, error) {
 	}
 	n := int(math.Round((1 + math.Sqrt(1+8*float64(len(models)))) / 2))
 	if n*(n-1)/2 != len(models) {
-		return nil, fmt.Errorf("%s holds %d models, which are not all pairs of any number of hosts, so nothing says whose they are; store them one a file", r.name, len(models))
+		return nil, fmt.Errorf("%s holds %d models, which are not all pairs of any number of hosts, "+
+			"so nothing says whose they are; store them one a file", r.name, len(models))
 	}
 	var found []numbered
 	for i := range n {
@@ -117,7 +118,7 @@ func readPLogPTables(r *reader) (found []numbered, err error) {
 	next := numbered{nil, -1, -1}
 	var watch cutWatch
 	for r.Scan() {
-		line := strings.TrimSpace(r.Text())
+		line := r.line()
 		if m := pairLine.FindStringSubmatch(line); m != nil {
 			next.i, _ = strconv.Atoi(m[1]) // the pattern admits only digits
 			next.j, _ = strconv.Atoi(m[2])
@@ -161,7 +162,8 @@ func parseSeconds(cell string) (float64, error) {
 
 func parsePLogPRow(cells []string) (row plogp.Row, err error) {
 	if len(cells) != 2+len(plogp.TableFields) {
-		return row, fmt.Errorf("the row has %s, and a PLogP table %d", units.Count(len(cells), "cell"), 2+len(plogp.TableFields))
+		return row, fmt.Errorf("the row has %s, and a PLogP table %d",
+			units.Count(len(cells), "cell"), 2+len(plogp.TableFields))
 	}
 	stamp, err1 := strconv.ParseInt(cells[0], 10, 64)
 	size, err2 := strconv.ParseInt(cells[1], 10, 32)
@@ -192,15 +194,18 @@ func (r *reader) nameModels(found []numbered, hostList []byte) ([]table.Model, e
 			continue
 		}
 		m := table.Model{
-			Key: r.keyOf(table.OpPLogP, "", ""), Name: plogp.Name, Params: f.Params(), Status: table.Fitted, RelErr: math.NaN(),
+			Key: r.keyOf(table.OpPLogP, "", ""), Name: plogp.Name, Params: f.Params(),
+			Status: table.Fitted, RelErr: math.NaN(),
 			MinSize: table.Some(f.Rows[0].Size), MaxSize: table.Some(f.Rows[len(f.Rows)-1].Size),
 		}
 		src, dst := ends(f)
 		m.SrcHost, m.SrcRank, m.DstHost, m.DstRank = src.Host, src.Rank, dst.Host, dst.Rank
-		if seen[m.Key]++; seen[m.Key] > 1 {
+		seen[m.Key]++
+		if seen[m.Key] > 1 {
 			m.RunID += "." + strconv.Itoa(seen[m.Key])
 		}
-		if r.source == tableFormat && slices.ContainsFunc(f.Rows, func(row plogp.Row) bool { return row.Seconds[plogp.G] < 0.5e-6 }) {
+		hasShortGap := func(row plogp.Row) bool { return row.Seconds[plogp.G] < 0.5e-6 }
+		if r.source == tableFormat && slices.ContainsFunc(f.Rows, hasShortGap) {
 			m.Warning = "some gaps are under 0.5 µs, of which a table of seven decimals keeps one digit or none"
 		}
 		models, r.result.Rows = append(models, m), r.result.Rows+int64(len(f.Rows))

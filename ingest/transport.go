@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
@@ -60,22 +61,7 @@ func (r *reader) scanForTransportWarning(line string) {
 func (r *reader) reportTransportWarnings() {
 	for _, w := range r.transport {
 		r.result.TransportWarnings = append(r.result.TransportWarnings, w.byHost...)
-		var hosts []string
-		count := 0
-		for _, h := range w.byHost {
-			count += h.Count
-			if h.Host != "" {
-				hosts = append(hosts, h.Host)
-			}
-		}
-		from := ""
-		if hosts != nil {
-			from = " from " + text.Few(hosts)
-		}
-		if count > 1 {
-			from += fmt.Sprintf(", %d times", count)
-		}
-		warning := fmt.Sprintf("%s:%d: transport warning%s: %s", r.name, w.line, from, w.byHost[0].Text)
+		warning := fmt.Sprintf("%s:%d: %s", r.name, w.line, provenance.GroupTransport(w.byHost)[0])
 		r.result.Warnings = append(r.result.Warnings, warning)
 	}
 }

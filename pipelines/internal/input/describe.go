@@ -12,6 +12,7 @@ import (
 	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/table"
 )
 
 // facts is names and values, for people.
@@ -65,8 +66,14 @@ func (f *facts) addRun(m *store.Manifest) {
 	for _, source := range m.Sources {
 		f.add("source", "%s: %s", source.File, cmp.Or(strings.Join(source.Rules, "; "), source.Format))
 	}
+	for _, group := range provenance.GroupTransport(m.TransportWarnings) {
+		f.add("warning", "%s", group)
+	}
 	for _, warning := range m.Warnings {
-		f.add("warning", "%s", warning)
+		isOfTransport := func(w table.TransportWarning) bool { return strings.HasSuffix(warning, w.Text) }
+		if !slices.ContainsFunc(m.TransportWarnings, isOfTransport) {
+			f.add("warning", "%s", warning)
+		}
 	}
 }
 
