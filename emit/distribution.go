@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
@@ -72,31 +71,49 @@ func (s *summed) add(h *table.Histogram) {
 	s.sums[c].Add(h)
 }
 
-// distributionsOf returns the distributions of each setting, in table order.
+// distributionsOf returns the distributions of each setting's most telling operation, by variant. The variants of a
+// send on the global clock are ways to load the network, of which only the most telling is kept.
 func distributionsOf(src Source, o *Options) (all []*distributions, err error) {
-	bySetting, settings, opNames := map[table.Key]*summed{}, labels.Settings{}, map[string]bool{}
+	type group struct {
+		setting table.Key
+		variant string
+	}
+	groups, opNames := map[group]*summed{}, map[string]bool{}
 	err = src.Histograms(func(h *table.Histogram) {
 		opNames[h.Op] = true
 		isAskedFor := (o.Op == "" || h.Op == o.Op) && (o.Pair == "" || isDirection(&h.Key, o.Pair))
 		if !isAskedFor || ops.Of(h.Op).Probe || h.ProblemSize.Known {
 			return
 		}
-		setting := schema.Setting(&h.Key)
-		if bySetting[setting] == nil {
-			bySetting[setting] = &summed{}
-			settings.Add(&setting)
+		g := group{schema.Setting(&h.Key), h.Variant}
+		if ops.Of(h.Op).GlobalClock {
+			g.variant = ""
 		}
-		bySetting[setting].add(h)
+		if groups[g] == nil {
+			groups[g] = &summed{}
+		}
+		groups[g].add(h)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(settings) == 0 {
+	if len(groups) == 0 {
 		return nil, fmt.Errorf("the input has no distribution of that operation and pair; its operations are %s",
 			text.Few(slices.Sorted(maps.Keys(opNames))))
 	}
-	for _, setting := range settings.Sorted() {
-		all = append(all, bySetting[setting].distributions(o))
+	order := func(a, b group) int {
+		if a.setting != b.setting {
+			return schema.CompareKeys(&a.setting, &b.setting)
+		}
+		return strings.Compare(groups[a].kind, groups[b].kind)
+	}
+	best := map[table.Key]*table.Key{} // by setting
+	for _, g := range slices.SortedFunc(maps.Keys(groups), order) {
+		own := &groups[g].first
+		best[g.setting] = cmp.Or(best[g.setting], own)
+		if own.Op == best[g.setting].Op && own.Metric == best[g.setting].Metric {
+			all = append(all, groups[g].distributions(o))
+		}
 	}
 	return all, nil
 }

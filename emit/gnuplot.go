@@ -64,7 +64,8 @@ func sizeAxis(lo, hi int64) axis {
 
 func scriptOf(src Source, chosen *fit, o *Options) script {
 	s := script{
-		Account: account(src, chosen), Name: cmp.Or(o.Name, "pongfit"), Title: titled(&chosen.Key, chosen.Label()), Height: 760,
+		Account: account(src, chosen), Name: cmp.Or(o.Name, "pongfit"),
+		Title: titled(&chosen.Key, chosen.Label()), Height: 760,
 		Sizes: sizeAxis(chosen.MinSize.N, cmp.Or(chosen.MaxSize.N, 1<<20)),
 	}
 	if chosen.Variant != "" {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -27,7 +29,8 @@ func plotDistributions(src Source, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(all) > 1 {
+	first, last := &all[0].key, &all[len(all)-1].key
+	if schema.Setting(first) != schema.Setting(last) || len(all) > 1 && !ops.Of(first.Op).OwnModel {
 		return plotSeveralDistributions(src, all, o)
 	}
 	d := all[0]
@@ -63,23 +66,17 @@ func plotDistributions(src Source, o *Options) ([]File, error) {
 func densityAndTail(xLabel string, histograms []*table.Histogram, titles []string) []panel {
 	x := axis{Lo: math.Inf(1)}
 	density := panel{XLabel: xLabel, YLabel: "share of samples in a bin (%)", LogX: true, YScale: 100}
-	tail := panel{XLabel: density.XLabel, YLabel: "share that takes longer", LogX: true, LogY: true, YScale: 1, Y: axis{Lo: 0.09, Hi: 1.3}}
+	tail := panel{XLabel: xLabel, YLabel: "share that takes longer", LogX: true, LogY: true, YScale: 1}
+	tail.Y = axis{Lo: 0.09, Hi: 1.3}
 	for i, h := range histograms {
-		outline, beyond := trace{titles[i], withSteps, i + 1, nil}, trace{titles[i], withLine, i + 1, nil}
-		n, left := float64(h.N()), float64(h.N())
-		for k, b := range h.Bins {
-			lo, share := max(b.At(0), b.Hi()/2), float64(b.N)/n
-			if k == 0 || h.Bins[k-1].Index < b.Index-1 {
-				outline.Dots = append(outline.Dots, dot{X: lo})
-			}
-			if outline.Dots = append(outline.Dots, dot{X: lo, Y: share}, dot{X: b.Hi(), Y: share}); k+1 == len(h.Bins) || h.Bins[k+1].Index > b.Index+1 {
-				outline.Dots = append(outline.Dots, dot{X: b.Hi()})
-			}
-			beyond.Dots = append(beyond.Dots, dot{X: lo, Y: left / n}, dot{X: b.Hi(), Y: max(left-float64(b.N), 0.5) / n})
-			left -= float64(b.N)
-			x.Lo, x.Hi, density.Y.Hi = min(x.Lo, lo/1.3), max(x.Hi, b.Hi()*1.3), max(density.Y.Hi, share*1.1)
+		outline := outlineOf(h)
+		for _, d := range outline {
+			x.Lo, x.Hi = min(x.Lo, d.X/1.3), max(x.Hi, d.X*1.3)
+			density.Y.Hi = max(density.Y.Hi, d.Y*1.1)
 		}
-		density.Traces, tail.Traces, tail.Y.Lo = append(density.Traces, outline), append(tail.Traces, beyond), min(tail.Y.Lo, 0.5/n)
+		density.Traces = append(density.Traces, trace{titles[i], withSteps, i + 1, outline})
+		tail.Traces = append(tail.Traces, trace{titles[i], withLine, i + 1, tailOf(h)})
+		tail.Y.Lo = min(tail.Y.Lo, 0.5/float64(h.N()))
 	}
 	for _, at := range roundNumbers(x) {
 		x.Ticks = append(x.Ticks, tick{at, units.Seconds(at)})
@@ -88,8 +85,38 @@ func densityAndTail(xLabel string, histograms []*table.Histogram, titles []strin
 	return []panel{density, tail}
 }
 
-// plotSeveralDistributions draws the tail of each setting's distribution, at its lowest level and at one size:
-// the smallest that all have, if there is one.
+// binStart returns where a bin is drawn from. The lowest has no start that a log axis could show.
+func binStart(b table.Bin) float64 { return max(b.At(0), b.Hi()/2) }
+
+// outlineOf returns the steps of each bin's share of the samples, down to 0 beside each gap.
+func outlineOf(h *table.Histogram) (dots []dot) {
+	n := float64(h.N())
+	for i, b := range h.Bins {
+		if i == 0 || h.Bins[i-1].Index < b.Index-1 {
+			dots = append(dots, dot{X: binStart(b)})
+		}
+		share := float64(b.N) / n
+		dots = append(dots, dot{X: binStart(b), Y: share}, dot{X: b.Hi(), Y: share})
+		if i+1 == len(h.Bins) || h.Bins[i+1].Index > b.Index+1 {
+			dots = append(dots, dot{X: b.Hi()})
+		}
+	}
+	return dots
+}
+
+// tailOf returns the share of the samples beyond each bin's ends. It stops at half a sample, for the log axis.
+func tailOf(h *table.Histogram) (dots []dot) {
+	n := float64(h.N())
+	left := n
+	for _, b := range h.Bins {
+		dots = append(dots, dot{X: binStart(b), Y: left / n}, dot{X: b.Hi(), Y: max(left-float64(b.N), 0.5) / n})
+		left -= float64(b.N)
+	}
+	return dots
+}
+
+// plotSeveralDistributions draws the tail of each setting's and variant's distribution, at its lowest level and at
+// one size: the smallest of those that most have.
 func plotSeveralDistributions(src Source, all []*distributions, o *Options) ([]File, error) {
 	var keys []table.Key
 	settingsWith := map[int64]int{} // by size
@@ -101,8 +128,7 @@ func plotSeveralDistributions(src Source, all []*distributions, o *Options) ([]F
 	}
 	s := script{Account: src.Origin(), Name: cmp.Or(o.Name, "pongfit"), Title: titleOfSeveral(keys)}
 	s.Subtitle = beforeCleaning
-	var histograms []*table.Histogram
-	var contenders []contender
+	var times, rates tails
 	for i, name := range namesApart(keys) {
 		d := all[i]
 		own := d.wanted(d.levels[0], o)
@@ -120,19 +146,33 @@ func plotSeveralDistributions(src Source, all []*distributions, o *Options) ([]F
 		if d.key.SrcHost != "" && d.key.SrcHost == d.key.DstHost {
 			detail += ", within a node"
 		}
-		histograms = append(histograms, h)
-		contenders = append(contenders, contender{Name: name, Detail: detail})
+		if ops.IsRate(&d.key) {
+			rates.add(d, h, contender{Name: name, Detail: detail})
+		} else {
+			times.add(d, h, contender{Name: name, Detail: detail})
+		}
 		s.Account = append(s.Account, "Drawn: "+name+": "+detail)
 	}
-	if histograms == nil {
-		return nil, errNothingToDraw
-	}
-	tail := densityAndTail(all[0].timeOf(cmp.Or(o.Pair, "all pairs")), histograms, make([]string, len(histograms)))[1]
-	for i := range contenders {
-		contenders[i].Traces = []trace{tail.Traces[i]}
-	}
-	return sideBySide(s, []contest{{contenders, func(traces []trace) panel {
+	return sideBySide(s, []contest{times.contest(o), rates.contest(o)})
+}
+
+// tails is the distributions that share an axis of time.
+type tails struct {
+	first      *distributions
+	histograms []*table.Histogram
+	contenders []contender
+}
+
+func (t *tails) add(d *distributions, h *table.Histogram, c contender) {
+	c.Traces = []trace{{Style: withLine, Dots: tailOf(h)}}
+	t.first, t.histograms, t.contenders = cmp.Or(t.first, d), append(t.histograms, h), append(t.contenders, c)
+}
+
+func (t *tails) contest(o *Options) contest {
+	return contest{t.contenders, func(traces []trace) panel {
+		xLabel := t.first.timeOf(cmp.Or(o.Pair, "all pairs"))
+		tail := densityAndTail(xLabel, t.histograms, make([]string, len(t.histograms)))[1]
 		tail.Traces = traces
 		return tail
-	}}})
+	}}
 }

@@ -19,7 +19,7 @@ func samplerFile(src Source, o *Options) (file File, setting table.Key, err erro
 	if err != nil {
 		return file, setting, err
 	}
-	d := all[0]
+	d := all[0] // the most telling variant
 	type span struct {
 		At           int64
 		First, Count int

@@ -84,11 +84,11 @@ func (p Step) Keeps(k *table.Key) bool {
 // Apply marks the samples that the step sets aside as warm-up, in a copy of the series' statuses.
 // Repetitions are counted by their numbers, so the order of the samples makes no difference.
 func (p Step) Apply(s *table.Series) {
-	var aside func(int) bool
+	var isSetAside func(int) bool
 	switch {
 	case p.rule != nil:
 		sum := Summarise(s, *p.rule)
-		aside = func(i int) bool { return sum.IsOutlier(s.Times[i]) }
+		isSetAside = func(i int) bool { return sum.IsOutlier(s.Times[i]) }
 	case p.first > 0:
 		var reps []int64
 		for i := range s.Times {
@@ -97,7 +97,7 @@ func (p Step) Apply(s *table.Series) {
 			}
 		}
 		slices.Sort(reps)
-		aside = func(i int) bool {
+		isSetAside = func(i int) bool {
 			return s.StatAt(i) == table.Raw && s.RepAt(i) <= reps[min(int(p.first), len(reps))-1]
 		}
 	default:
@@ -105,7 +105,8 @@ func (p Step) Apply(s *table.Series) {
 	}
 	status := make([]table.Status, len(s.Times))
 	for i := range status {
-		if status[i] = s.StatusAt(i); s.Valid(i) && aside(i) {
+		status[i] = s.StatusAt(i)
+		if s.Valid(i) && isSetAside(i) {
 			status[i] = table.Warmup
 		}
 	}

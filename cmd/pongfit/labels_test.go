@@ -150,7 +150,8 @@ func TestTheReportHasAPartForEachLabel(t *testing.T) {
 		t.Errorf("the page does not open with the part that has a finding: %s", first)
 	}
 	other := shownAfter(chromedp.Click(chromedp.CSS("nav a")), "0")
-	if !strings.Contains(other, "it's <script>") || strings.Contains(other, "To drain") || !strings.Contains(other, "8 B1") {
+	hasOwnTimes := strings.Contains(other, "8 B1") // in the pair's table; the first part's are from 3 µs
+	if !strings.Contains(other, "it's <script>") || strings.Contains(other, "To drain") || !hasOwnTimes {
 		t.Errorf("the healthy part shows: %s", other)
 	}
 }

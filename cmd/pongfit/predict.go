@@ -73,13 +73,15 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 		return err
 	})
 	flags.Count(f, &q.PPN, "ppn", "`N` ranks a node (default the most that were measured)")
-	flags.Scaled(f, &q.EagerLimit, "eager-limit", "the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
+	flags.Scaled(f, &q.EagerLimit, "eager-limit",
+		"the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
 		"it must be a size above 0, such as 64KiB", units.BytesIn)
 	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling to `FILE`")
 	f.StringVar(&q.Timeline, "timeline", "", "write the last case's median trial to `FILE`, in the Chrome trace format")
 	flags.Positive(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
 	var events float64
-	flags.Positive(f, &events, "max-events", "give up after `N` statements, of all ranks in one trial (default 5e7, or 400 a rank)")
+	flags.Positive(f, &events, "max-events",
+		"give up after `N` statements, of all ranks in one trial (default 5e7, or 400 a rank)")
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		q.Program, job.Inputs, q.MaxEvents = job.Inputs[0], slices.Concat(*from, job.Inputs[1:]), int64(min(events, 1<<62))

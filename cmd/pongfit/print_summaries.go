@@ -14,7 +14,9 @@ func (a *app) printSummaries(s *style, produce func(func(*table.Summary) error) 
 		return printExact(a.stdout, s, schema.Summaries, produce)
 	}
 	times := &aligned{headings: []string{"size", "n", "outliers", "time", "95% interval", "min", "p95", "max"}}
-	rates := &aligned{headings: []string{"size", "n", "outliers", rateHeading, "95% interval", "messages", "worst", "best"}}
+	rates := &aligned{headings: []string{
+		"size", "n", "outliers", rateHeading, "95% interval", "messages", "worst", "best",
+	}}
 	err := produce(func(s *table.Summary) error {
 		size, n, outliers := sizeCell(&s.Key), strconv.FormatInt(s.N, 10), strconv.FormatInt(s.NOutliers, 10)
 		if ops.IsRate(&s.Key) {

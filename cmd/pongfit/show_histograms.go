@@ -63,7 +63,9 @@ func withoutSidelines(all []*table.Histogram) []*table.Histogram {
 			hasMore.Add(&h.Key)
 		}
 	}
-	return slices.DeleteFunc(all, func(h *table.Histogram) bool { return isSideline(h) && hasMore[schema.Setting(&h.Key)] })
+	return slices.DeleteFunc(all, func(h *table.Histogram) bool {
+		return isSideline(h) && hasMore[schema.Setting(&h.Key)]
+	})
 }
 
 // gather sums the bins from lo to hi into so many columns, and what lies outside into the outer ones.

@@ -63,7 +63,10 @@ func logGPTable(all []table.Model) (body rows) {
 			if limit, ok := units.WholeBytes(m.Value("S")); ok {
 				eager = units.Size(limit)
 			}
-			body = append(body, []string{m.Label(), units.Seconds(m.Value("L")), units.Seconds(m.Value("o")), units.Seconds(m.Value("g")), perByte(m.Value("G")), perByte(m.Value("O")), eager})
+			body = append(body, []string{
+				m.Label(), units.Seconds(m.Value("L")), units.Seconds(m.Value("o")), units.Seconds(m.Value("g")),
+				perByte(m.Value("G")), perByte(m.Value("O")), eager,
+			})
 		}
 	}
 	return headed(body, "LogGP", "L", "o", "g", "G", "O", "Eager up to")
@@ -79,10 +82,12 @@ func bspTable(all []table.Model) (body rows) {
 		m := &all[i]
 		body = append(body, []string{
 			m.Label(), m.Variant, units.Seconds(m.Value("L_empty")), units.Seconds(m.Value("o")), perByte(lastValue(m, "g")),
-			units.Seconds(m.Value("g_classic")), units.Seconds(m.Value("L_classic")), strings.Replace(units.Rate(m.Value("r")), "B/s", "flop/s", 1),
+			units.Seconds(m.Value("g_classic")), units.Seconds(m.Value("L_classic")),
+			strings.Replace(units.Rate(m.Value("r")), "B/s", "flop/s", 1),
 		})
 	}
-	return headed(body, "BSP", "Calls", "Empty superstep", "A put", "g, large blocks", "Classic g, a word", "Classic L", "r")
+	return headed(body, "BSP", "Calls", "Empty superstep", "A put", "g, large blocks",
+		"Classic g, a word", "Classic L", "r")
 }
 
 func lastValue(m *table.Model, name string) float64 {

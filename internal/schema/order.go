@@ -12,22 +12,6 @@ import (
 // by what was timed, so that all a fit needs lies together. Keys are encoded
 // so that bytes.Compare gives that order, with n2 before n10.
 
-func inOrder(k *table.Key, text func(*string), number func(*table.Int)) {
-	for _, s := range [...]*string{&k.Cluster, &k.Night, &k.Labels, &k.RunID, &k.Source, &k.SrcHost, &k.DstHost} {
-		text(s)
-	}
-	for _, n := range [...]*table.Int{&k.SrcRank, &k.DstRank, &k.NProcs, &k.PPN, &k.Attempt} {
-		number(n)
-	}
-	text(&k.Op)
-	text(&k.Variant)
-	number(&k.Concurrency)
-	text(&k.Metric)
-	for _, n := range [...]*table.Int{&k.ProblemSize, &k.Flops, &k.Msgs, &k.SizeBytes} {
-		number(n)
-	}
-}
-
 // AppendKey appends k's sortable encoding.
 func AppendKey(b []byte, k *table.Key) []byte {
 	inOrder(k, func(s *string) { b = appendText(b, *s) }, func(n *table.Int) { b = appendNumber(b, *n) })

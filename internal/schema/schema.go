@@ -16,30 +16,6 @@ type Column[T any] struct {
 	Field func(*T) any
 }
 
-// Key lists the columns that samples, summaries, histograms and models share.
-var Key = []Column[table.Key]{
-	{"cluster", func(k *table.Key) any { return &k.Cluster }},
-	{"night", func(k *table.Key) any { return &k.Night }},
-	{"run_id", func(k *table.Key) any { return &k.RunID }},
-	{"source", func(k *table.Key) any { return &k.Source }},
-	{"op", func(k *table.Key) any { return &k.Op }},
-	{"metric", func(k *table.Key) any { return &k.Metric }},
-	{"variant", func(k *table.Key) any { return &k.Variant }},
-	{"labels", func(k *table.Key) any { return &k.Labels }},
-	{"src_host", func(k *table.Key) any { return &k.SrcHost }},
-	{"dst_host", func(k *table.Key) any { return &k.DstHost }},
-	{"src_rank", func(k *table.Key) any { return &k.SrcRank }},
-	{"dst_rank", func(k *table.Key) any { return &k.DstRank }},
-	{"nprocs", func(k *table.Key) any { return &k.NProcs }},
-	{"ppn", func(k *table.Key) any { return &k.PPN }},
-	{"concurrency", func(k *table.Key) any { return &k.Concurrency }},
-	{"attempt", func(k *table.Key) any { return &k.Attempt }},
-	{"problem_size", func(k *table.Key) any { return &k.ProblemSize }},
-	{"flops", func(k *table.Key) any { return &k.Flops }},
-	{"size_bytes", func(k *table.Key) any { return &k.SizeBytes }},
-	{"msgs", func(k *table.Key) any { return &k.Msgs }},
-}
-
 // Only returns the named columns, for a reader that needs no others.
 func Only[T any](columns []Column[T], names ...string) []Column[T] {
 	return slices.DeleteFunc(slices.Clone(columns), func(c Column[T]) bool { return !slices.Contains(names, c.Name) })
