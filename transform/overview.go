@@ -29,9 +29,9 @@ type Spread struct {
 	times []float64
 }
 
-// Add takes in a summary.
+// Add takes in a summary. Of a pair's attempts it should be given only the one that counts.
 func (o *Overview) Add(s *table.Summary) {
-	if ops.Of(s.Op).Probe || s.N == 0 || s.Attempt.N > 0 {
+	if ops.Of(s.Op).Probe || s.N == 0 {
 		return
 	}
 	key := spreadKey(&s.Key)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/options"
+	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/pipelines"
@@ -135,7 +136,7 @@ func (a *app) printTopology(s *style, job *pipelines.Job) error {
 // printOverview prints a row per size: for one pair its summary, and for several their spread.
 func (a *app) printOverview(job *pipelines.Job) error {
 	var overview transform.Overview
-	err := job.EachSummary(func(s *table.Summary) error {
+	err := retest.Only(job.EachSummary)(func(s *table.Summary) error {
 		overview.Add(s)
 		return nil
 	})
