@@ -72,7 +72,7 @@ func (j *Job) EachModel(onlyClasses bool, each func(*table.Model) error) error {
 			tables.Inputs().Name())
 	}
 	if leftOut != nil {
-		j.Log.internal().Say(notice.Partial, "no pair has a model, and so there are no classes, for %s",
+		j.Log.internal().Say(notice.Partial, "there are no classes for %s: no single pair was fitted there",
 			strings.Join(leftOut, "; "))
 	}
 	return nil

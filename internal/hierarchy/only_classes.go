@@ -60,7 +60,9 @@ func (o *OnlyClasses) Add(m *table.Model) error {
 		o.kindOf(m, m.Class == topology.Class(0)).hasClass = true
 		return o.give(m)
 	}
-	if m.Status != table.Failed && (models.IsOneWay(m) || m.DstHost != "" && ops.IsRate(&m.Key)) {
+	traits := ops.Of(m.Op)
+	isLoneStream := traits.Rate && traits.Pairwise && !traits.Loaded
+	if m.Status != table.Failed && (models.IsOneWay(m) || isLoneStream) {
 		o.kindOf(m, m.SrcHost != "" && m.SrcHost == m.DstHost).offer(m)
 	}
 	return nil
@@ -68,6 +70,9 @@ func (o *OnlyClasses) Add(m *table.Model) error {
 
 func (o *OnlyClasses) kindOf(m *table.Model, withinNode bool) *pairsOfKind {
 	id := kindID{schema.Kind(&m.Key), m.Name, withinNode}
+	if ops.IsRate(&m.Key) { // it depends on the window
+		id.key.Msgs = m.Msgs
+	}
 	for _, kind := range o.kinds {
 		if kind.id == id {
 			return kind
