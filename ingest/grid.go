@@ -18,8 +18,10 @@ import (
 type grid struct {
 	start     int // its line
 	width     int
-	sizeAt    int  // -1 if it has no sizes
-	unordered bool // sizes need not rise
+	sizeAt    int         // -1 if it has no sizes
+	unordered bool        // sizes need not rise
+	handMade  bool        // a script or a person may have written it: sizes may have units, and repeat from one line to the next
+	delimited *cellReader // if a spreadsheet has put commas or semicolons between the cells
 
 	cells []string // of the current row
 	size  table.Int
@@ -27,10 +29,11 @@ type grid struct {
 	watch cutWatch
 
 	sizeBefore  int64    // of the row before the current one
+	lastLine    int      // of the last row taken
 	lastRow     []string // the cells of the last row taken
 	interrupted bool     // other lines have come since
 	doubts      []doubt  // those of them that start with a number
-	closed      bool     // the header of some other table has come since
+	closed      bool     // the header of some other table, or the command for one, has come since
 	strayNamed  bool     // the rows of some other table have been reported
 }
 
@@ -57,7 +60,7 @@ func parseCount(cell string) (int64, bool) {
 // row reports whether a line is a whole row, and then holds its cells and size. A damaged row is counted as skipped,
 // and any other line goes to scanNonTableLine.
 func (g *grid) row(r *reader, line string) bool {
-	g.cells = strings.Fields(line)
+	g.split(line)
 	if len(g.cells) <= max(g.sizeAt, 0) || !startsLikeNumber(g.cells[0]) {
 		g.otherLine(r, line)
 		return false
@@ -67,11 +70,11 @@ func (g *grid) row(r *reader, line string) bool {
 	}
 	size, isSize := int64(0), true
 	if g.sizeAt >= 0 {
-		size, isSize = parseCount(g.cells[g.sizeAt])
+		size, isSize = g.parseSize(g.cells[g.sizeAt])
 	}
 	whole := len(g.cells) == g.width
 	likeRow := whole && g.isShapedLikeRow()
-	follows := g.unordered || !g.size.Known || size > g.size.N
+	follows := g.unordered || !g.size.Known || size > g.size.N || g.handMade && r.Line() == g.lastLine+1
 	switch {
 	case g.sizeAt < 0 && (g.rows > 0 || !likeRow):
 		g.otherLine(r, line) // a table without sizes has one row
@@ -91,6 +94,32 @@ func (g *grid) row(r *reader, line string) bool {
 	return false
 }
 
+func (g *grid) split(line string) {
+	if g.rows == 0 && g.width > 1 && startsLikeNumber(line) {
+		g.delimited = nil
+		if rest := strings.TrimLeft(line, "0123456789"); strings.HasPrefix(rest, ",") || strings.HasPrefix(rest, ";") {
+			g.delimited = newCellReader(rest[0])
+		}
+	}
+	switch {
+	case g.delimited != nil:
+		g.cells = slices.Clone(g.delimited.split(line))
+	case g.handMade:
+		g.cells = joinUnits(strings.Fields(line))
+	default:
+		g.cells = strings.Fields(line)
+	}
+}
+
+func (g *grid) parseSize(cell string) (int64, bool) {
+	size, isSize := parseCount(cell)
+	if !isSize && g.handMade {
+		size, err := units.ParseSize(cell)
+		return size, err == nil
+	}
+	return size, isSize
+}
+
 // isRemark reports whether a word starts what someone has written beside a row, such as "<-- slow here".
 func isRemark(word string) bool {
 	first, _ := utf8.DecodeRuneInString(word)
@@ -108,7 +137,7 @@ func (g *grid) take(r *reader, size int64) bool {
 	}
 	g.sizeBefore, g.size = g.size.N, table.Int{N: size, Known: g.sizeAt >= 0}
 	g.rows++
-	g.lastRow, g.interrupted, g.doubts = g.cells, false, nil
+	g.lastLine, g.lastRow, g.interrupted, g.doubts = r.Line(), g.cells, false, nil
 	return true
 }
 
@@ -145,10 +174,11 @@ func (g *grid) otherLine(r *reader, line string) {
 		r.skip("%q stands where rows of the table should", text.Excerpt(line))
 	}
 	g.interrupted = g.rows > 0
-	if g.rows > 0 && !g.closed {
-		g.closed = headsAnotherTable(line) || strings.HasPrefix(line, "#") && strings.Contains(line, "B/s")
-	}
 	r.scanNonTableLine(line)
+	if g.rows > 0 && !g.closed {
+		isCommand := r.launch.command != "" && !r.launch.hasTable
+		g.closed = isCommand || headsAnotherTable(line) || strings.HasPrefix(line, "#") && strings.Contains(line, "B/s")
+	}
 }
 
 // strayRow reports the first row of a table that has no title or header that pongfit knows. Its numbers may be
@@ -254,6 +284,7 @@ func joinWords(words ...string) string {
 type cutWatch struct {
 	rows, decimals int
 	uneven         bool
+	isPrinted      bool // by a program with a fixed number of decimals, so that one row shows it
 }
 
 func (w *cutWatch) isCut(r *reader, lastCell string) bool {
@@ -264,7 +295,8 @@ func (w *cutWatch) isCut(r *reader, lastCell string) bool {
 			break
 		}
 	}
-	if !r.Ended() && w.rows >= 2 && !w.uneven && decimals < w.decimals {
+	isShort := (w.rows >= 2 || w.isPrinted) && !w.uneven && decimals < w.decimals
+	if !r.Ended() && (isShort || strings.HasSuffix(lastCell, ".") && isNumber(lastCell)) {
 		r.skip("the file ends in the middle of this row; if the row is whole, add a line end after it")
 		return true
 	}

@@ -44,7 +44,7 @@ type heading struct {
 	roundTrip bool   // says that a time is a whole one
 	oneWay    bool   // says that it is not
 	stat      table.Stat
-	merit     int // of several times, the one with the most is read
+	merit     int // of several times or sizes, the one with the most is read
 }
 
 // The merits of a time's column.
@@ -139,6 +139,9 @@ func (h *heading) readQuantity(words wordList) {
 	case words.has("size", "length", "len", "msgsize", "msize", "bytes", "nbytes", "payload"),
 		len(words) == 1 && len(sizeUnit) > 1:
 		h.role, h.unit = sizeRole, sizeUnit
+		if !words.has("block", "buffer", "page", "chunk", "segment", "batch", "packet") {
+			h.merit = typical
+		}
 		if i := slices.IndexFunc(words, isUnknownSizeUnit); i >= 0 {
 			h.unit = words[i]
 		}
@@ -303,6 +306,11 @@ func headerOf(delimiter byte, names []string) *header {
 		h.headings = append(h.headings, readHeading(name))
 	}
 	pairHosts(h.headings)
+	// A long table has a column of values, and beside it their units.
+	at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, "value") })
+	if at >= 0 && h.has(unitRole) && !h.has(timeRole) {
+		h.headings[at].role = timeRole
+	}
 	return h
 }
 

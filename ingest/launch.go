@@ -105,14 +105,30 @@ func benchmarkIn(line string) string {
 	return ""
 }
 
-// captioned returns the benchmark that a caption just above the current line names, or "".
-func (r *reader) captioned() string {
+var collectiveName = regexp.MustCompile(`(?i)(?:^|[^a-z])(all_?(?:reduce|gatherv?)|all_?to_?allv?|reduce_scatter|bcast)` +
+	`(?:$|[^a-z])`)
+
+// collectiveIn returns the collective that a text names, if that is no everyday word and it names no ping-pong too.
+func collectiveIn(text string) string {
+	m := collectiveName.FindAllStringSubmatch(text, -1)
+	if len(m) != 1 || containsAnyOf(strings.ToLower(text), "pong", "osu_latency") {
+		return ""
+	}
+	name := strings.ReplaceAll(strings.ToLower(m[0][1]), "_", "")
+	return strings.Replace(name, "reducescatter", "reduce_scatter", 1)
+}
+
+// caption returns the caption just above the current line, or "".
+func (r *reader) caption() string {
 	const furthest = 6 // lines
 	if r.Line()-r.preamble.captionLine > furthest {
 		return ""
 	}
-	return benchmarkIn(r.preamble.caption)
+	return r.preamble.caption
 }
+
+// captioned returns the benchmark that a caption just above the current line names, or "".
+func (r *reader) captioned() string { return benchmarkIn(r.caption()) }
 
 func (r *reader) scanForRanks(line string) {
 	var rank, host string

@@ -77,6 +77,11 @@ func TestATableInheritsNothing(t *testing.T) {
 				"test nrep msize runtime_sec\nMPI_Bcast 0 8 0.000004\n",
 			want: "1 bcast rank_max nprocs 4: 8=3\n1 bcast rank_max: 8=4",
 		},
+		"NCCL's header": {
+			content: "mpirun all_reduce_perf\n" + ncclTable + "8 2 float sum -1 20.5 0 0 0\n" +
+				"mpirun alltoall_perf\n8 2 float none -1 40.5 0 0 0\n",
+			want: "1 nccl_allreduce rank_mean (float sum): 8=20.5", skipped: "f:5: ",
+		},
 		"another program's ranks": {content: "srun -n 16 osu_bcast\n" + allreduce, want: "1 allreduce rank_mean:"},
 		"one of several commands": {
 			content: "srun -n 4 osu_allreduce\nsrun -n 8 osu_allreduce\n" + allreduce + allreduce,
@@ -187,9 +192,12 @@ func TestMissingPairs(t *testing.T) {
 func TestTextAfterATableAndDamageInIt(t *testing.T) {
 	const two = "2 pingpong half_rtt: 8=1.5 16=2.5"
 	checkReadings(t, map[string]reading{
-		"counts":          {content: latency + "done\n5000 2\n12 seconds\n", want: two},
-		"a time":          {content: latency + "1200 seconds\n", want: two},
-		"the next size":   {content: latency + "32\n", want: two, skipped: `"32" is not a whole row`},
+		"counts":        {content: latency + "done\n5000 2\n12 seconds\n", want: two},
+		"a time":        {content: latency + "1200 seconds\n", want: two},
+		"the next size": {content: latency + "32\n", want: two, skipped: `"32" is not a whole row`},
+		"a cut second row": {
+			content: latencyTitle + "8 1.50\n16 2", want: "1 pingpong half_rtt:", skipped: "ends in the middle",
+		},
 		"a broken row":    {content: latencyTitle + "8 1.50\n12 1.7 1.8\n16 2.50\n", want: two, skipped: "f:4: "},
 		"a message in it": {content: latencyTitle + "8 1.50\n2 ranks are slow\n16 2.50\n", want: two},
 		"a plain table":   {content: "size,time_us\n8,1.5\n16,2.5\nMean,2\n15\nDone, in 3 s\n", want: two},
@@ -229,6 +237,17 @@ func TestTablesPastedIntoReports(t *testing.T) {
 			content: "Transfer size (B): 8, Transfer Time (s): 0.000002, Bandwidth (GB/s): 0.1\n" +
 				`printf("Transfer size (B): %10li, Transfer Time (s): %15.9f", size, time);`,
 			want: "1 pingpong half_rtt: 8=2",
+		},
+		"retyped": {
+			content: latencyHeader + "1 KiB 2.5\n8 1.5\n8 1.75\n", want: "3 pingpong half_rtt: 1024=2.5 8=1.5 8=1.75",
+		},
+		"through a spreadsheet": {
+			content: "# OSU MPI Allreduce Latency Test v5.8;\n# Size;Avg Latency(us)\n8;3,5\n16;4\n",
+			want:    "2 allreduce rank_mean: 8=3.5 16=4",
+		},
+		"without its header": {content: "# OSU MPI Bandwidth Test v5.8\n8  4.00\n", want: "1 stream gap: 8=2"},
+		"a collective in Markdown": {
+			content: "## All_reduce\n| Size | Latency (us) |\n|--|--|\n| 8 | 30.5 |\n", want: "1 allreduce rank_mean: 8=30.5",
 		},
 		"with device buffers": {
 			content: "# Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)\n" + latencyHeader + "8  9.50\n",

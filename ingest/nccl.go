@@ -74,6 +74,8 @@ func readNCCL(r *reader) error {
 		case t.columns == nil:
 			t.noteDevice(line)
 			r.scanNonTableLine(line)
+		case (t.concluded || t.grid.closed) && t.startsRow(strings.Fields(line)):
+			t.grid.strayRow(r, line)
 		case t.concluded || line[0] == '#':
 			t.concluded = t.concluded || containsAnyOf(line, "of bounds", "bus bandwidth")
 			r.scanNonTableLine(line)
@@ -122,7 +124,7 @@ func (t *ncclTest) readLine(r *reader, line string) {
 	}
 	if !t.startsRow(cells) {
 		if !hasMessage {
-			t.grid.row(r, line)
+			t.grid.otherLine(r, line)
 		}
 		return
 	}

@@ -26,7 +26,8 @@ func isOSUHeader(line string) bool {
 type osuColumns struct{ width, size, value, most, iterations, validation int }
 
 func osuColumnsOf(header string, isRate bool) osuColumns {
-	names := osuColumn.FindAllString(joinWords(strings.TrimLeft(header, "#")), -1)
+	header = strings.NewReplacer("#", " ", ",", " ", ";", " ", `"`, " ").Replace(header)
+	names := osuColumn.FindAllString(joinWords(header), -1)
 	for i, name := range names {
 		names[i] = strings.ReplaceAll(name, " ", "")
 	}
@@ -51,11 +52,12 @@ func osuColumnsOf(header string, isRate bool) osuColumns {
 // osuOutput is the output of one program: a title, comments, and a table for each datatype.
 type osuOutput struct {
 	osuTest
-	start     int
-	isHeading bool // its title has no version, and so may be a heading in a report
-	datatypes int
-	datatype  string // the line that named the last
-	unsuited  int    // the line of a header that does not suit the title, if no better one has followed
+	start      int
+	isHeading  bool // its title has no version, and so may be a heading in a report
+	hasVersion bool
+	datatypes  int
+	datatype   string // the line that named the last
+	unsuited   int    // the line of a header that does not suit the title, if no better one has followed
 
 	grid         *grid // nil outside a table that is read
 	hadTable     bool
@@ -84,6 +86,10 @@ func readOSU(r *reader) error {
 			out.readComment(r, line)
 		case out.grid != nil:
 			out.grid.otherLine(r, line)
+		case out.lacksHeader(line):
+			out.columns = osuColumns{width: 2, value: 1, most: -1, iterations: -1, validation: -1}
+			out.open(r)
+			r.Unscan()
 		default:
 			r.scanNonTableLine(line)
 		}
@@ -93,7 +99,8 @@ func readOSU(r *reader) error {
 }
 
 func newOSUOutput(r *reader, title string) *osuOutput {
-	out := &osuOutput{start: r.Line(), isHeading: !osuVersion.MatchString(title)}
+	out := &osuOutput{start: r.Line(), hasVersion: osuVersion.MatchString(title)}
+	out.isHeading = !out.hasVersion
 	out.osuTest = remember(&r.osuTests, title, func() osuTest { return osuTestOf(title) })
 	if !out.isHeading || r.launch.hasTable {
 		r.startProgram()
@@ -118,6 +125,14 @@ func (o *osuOutput) isHeader(r *reader, line string) bool {
 		return isOSUHeader(line) || isOSUHeader("# "+line) && !strings.Contains(r.Text(), "|")
 	}
 	return line[0] == '#' || strings.HasPrefix(line, "Size") || strings.HasPrefix(line, "Avg Latency")
+}
+
+var osuRow = regexp.MustCompile(`^\d+\s+\d+\.\d+$`)
+
+// lacksHeader reports whether a line is the first row under a title, with a size and one figure.
+func (o *osuOutput) lacksHeader(line string) bool {
+	return o.hasVersion && !o.hadTable && o.unsuited == 0 && o.op != "" && (!o.isRate || o.flows > 0) &&
+		osuRow.MatchString(line)
 }
 
 // awaitsDatatype reports whether a line has announced a further datatype, whose table has no rows yet.
@@ -159,6 +174,7 @@ func (o *osuOutput) suits(r *reader, header string) bool {
 
 func (o *osuOutput) open(r *reader) {
 	o.grid, o.hadTable, o.unsuited = r.newGrid(o.columns.width, o.columns.size), true, 0
+	o.grid.handMade, o.grid.watch.isPrinted = !o.hasVersion, o.hasVersion
 }
 
 func (o *osuOutput) readComment(r *reader, line string) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math"
+	"path/filepath"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/columns"
@@ -29,6 +30,8 @@ type plainTable struct {
 	base    table.Key
 	isRates bool // the rows now have no header of their own, and the text above them speaks of rates
 	watch   cutWatch
+
+	mayBeCollective bool // nothing says that it is a pair's
 
 	series     map[uint64]bool // the first ones, by the hash of a row's key cells and size
 	hasRepeats bool
@@ -69,11 +72,20 @@ func newPlainTable(r *reader, l *layout) *plainTable {
 	if l.at[rateRole] >= 0 {
 		op, metric = ops.Stream, table.MetricGap
 	}
-	if l.at[srcRole] < 0 {
-		t.base = r.begin(op, metric, "", true)
-	} else {
+	if l.at[srcRole] >= 0 {
 		t.base = r.keyOf(op, metric, "")
+		return t
 	}
+	t.mayBeCollective = op == table.OpPingPong && !l.hasOp && r.Format == "" && r.Columns == nil
+	collective := collectiveIn(r.caption())
+	if collective == "" {
+		collective = collectiveIn(filepath.Base(r.name))
+	}
+	if collective != "" && t.mayBeCollective {
+		op, metric = collective, table.MetricRankMean
+		r.rule("the table is taken for " + op + ", which its caption or its file names; --format plain makes it a ping-pong")
+	}
+	t.base = r.begin(op, metric, "", metric != table.MetricRankMean)
 	return t
 }
 
@@ -291,6 +303,11 @@ func (t *plainTable) fillKey(key *table.Key, cells []string) error {
 		return errors.New("the row has no night, and others have one; fill it in, or give it with --night")
 	}
 	key.Labels = labels.Merge(key.Labels, t.decision.Text(t.furtherCells(nil, cells)))
+	for _, label := range t.decision.Labels {
+		if collective := collectiveIn(cells[t.further[label.Column]]); collective != "" && t.mayBeCollective {
+			key.Op, key.Metric, key.SrcHost, key.DstHost = collective, table.MetricRankMean, "", ""
+		}
+	}
 	hasMetric := false
 	for _, column := range t.layout.keys {
 		cell := valueAt(cells, column.at)

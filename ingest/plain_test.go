@@ -34,6 +34,11 @@ func TestNoColumnIsPooledInSilence(t *testing.T) {
 			want:    "1 pingpong half_rtt {mpi=ompi}: 8=1\n1 pingpong half_rtt {mpi=OMPI}: 8=3",
 			warning: `f:3: mpi is both "ompi" and "OMPI"`,
 		},
+		"a long table of benchmarks": {
+			content: "benchmark,size,value,unit\nosu_latency,8,1.5,us\nosu_allreduce,8,0.03,ms\n",
+			want: `1 pingpong half_rtt {benchmark=osu_latency}: 8=1.5
+				1 allreduce rank_mean {benchmark=osu_allreduce}: 8=30`,
+		},
 		"columns like ours": {
 			content: "Night,Run ID,op,np,labels,size,time_us\n01.03.2026,r1,Bcast,8,\"b=2, a=1\",8,5\n" +
 				"02.03.2026,r2,PingPong,,,8,1\n",

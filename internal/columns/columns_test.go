@@ -39,6 +39,8 @@ func TestWhichColumnsAreLabels(t *testing.T) {
 		{"qps", bySweep("1", "2", "4", "8", "16"), true},
 		{"cable", bySweep("old"), false},
 		{"rep", bySweep("0", "1"), false},
+		{"run", bySweep("1", "2"), false},
+		{"run", bySweep("before", "after"), true},
 		{"k", func(row int) string { return fmt.Sprint(row / sizes) }, false},
 		{"token", func(row int) string { return fmt.Sprint("t", row) }, false},
 		{"comment", bySweep("", "after a reboot"), false},

@@ -38,6 +38,9 @@ var remarkWords = []string{
 	"min", "max", "mean", "avg", "median", "std", "stddev", "stdev",
 }
 
+// Numbers under a heading with one of these words count launches, which are repetitions and no conditions.
+var launchWords = []string{"run", "job", "jobid", "launch", "round"}
+
 // Survey finds out which of a table's further columns separate series. Show it every row, then call Decide.
 type Survey struct {
 	columns []column
@@ -187,7 +190,8 @@ func (s *Survey) separates(c *column) bool {
 	if !c.all(isNumber) {
 		return !mostlyUnique && (c.seriesSplit || c.sizesInterleave())
 	}
-	isCounter := !c.repeated && len(c.values) > maxUniqueValues && c.isConsecutive()
+	isCounter := !c.repeated && len(c.values) > maxUniqueValues && c.isConsecutive() ||
+		slices.ContainsFunc(Words(c.heading), func(w string) bool { return slices.Contains(launchWords, w) })
 	return c.seriesSplit && c.all(isWhole) && len(c.values) <= maxNumbers && !mostlyUnique && !isCounter
 }
 
@@ -280,12 +284,20 @@ func (d *Decision) Warning() string {
 	for _, heading := range d.PassedOver {
 		names = append(names, strconv.Quote(text.Excerpt(heading)))
 	}
-	switch len(names) {
-	case 0:
+	if names == nil {
 		return ""
-	case 1:
-		return fmt.Sprintf("the column %s is passed over; to keep its values apart, start its name with label_", names[0])
 	}
-	return fmt.Sprintf("the columns %s are passed over; to keep one's values apart, start its name with label_",
-		strings.Join(names, ", "))
+	warning := fmt.Sprintf("the column %s is passed over; to keep its values apart, start its name with label_", names[0])
+	if len(names) > 1 {
+		warning = fmt.Sprintf("the columns %s are passed over; to keep one's values apart, start its name with label_",
+			strings.Join(names, ", "))
+	}
+	if slices.ContainsFunc(d.PassedOver, isTimestamp) {
+		warning += "; to take the nights from a timestamp, call it night"
+	}
+	return warning
+}
+
+func isTimestamp(heading string) bool {
+	return slices.ContainsFunc(Words(heading), func(w string) bool { return w == "timestamp" || w == "datetime" })
 }
