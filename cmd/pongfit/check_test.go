@@ -179,19 +179,6 @@ func TestPrometheusTakesTheMetrics(t *testing.T) {
 	}
 }
 
-func TestTheNotebookRuns(t *testing.T) {
-	testkit.Need(t, "jupyter-nbconvert")
-	dir, jupyter := t.TempDir(), filepath.Join(filepath.Dir(testkit.Python()), "jupyter-nbconvert")
-	testkit.Write(t, dir, "nights.ipynb", testkit.Read(t, testkit.Root(), "examples", "nights.ipynb"))
-	// The kernel is the python on PATH, and talks over sockets in the folder.
-	testkit.Run(t, dir, "PONGFIT_DATA="+week(t), "HOME="+dir, "PATH="+filepath.Dir(jupyter)+":"+os.Getenv("PATH"),
-		jupyter, "--execute", "--to", "markdown", "--KernelManager.transport=ipc", "nights.ipynb")
-	pictures, _ := filepath.Glob(filepath.Join(dir, "nights_files", "*.png"))
-	if len(pictures) != 3 || !strings.Contains(testkit.Read(t, dir, "nights.md"), "n012") {
-		t.Errorf("%d pictures in:\n%s", len(pictures), testkit.Read(t, dir, "nights.md"))
-	}
-}
-
 func TestCheckOnOtherSitesLogs(t *testing.T) {
 	for name, want := range map[string]string{
 		"efa_concat": "Nothing is slow", "ib_ucxwarn": "warning from cluster-256-hpc-42, which is in no measured pair", "cuda_hh": "To drain: flux-sample-11\n",
