@@ -50,10 +50,11 @@ func (t *iperfTest) add(r *reader) {
 	}
 
 	key := r.keyOf(op, table.MetricGap, variant)
-	if t.client == "" || r.Hosts != nil || r.HostPattern != nil { // what the user says of the hosts comes first
+	knowsHosts := t.client != "" && t.server != ""
+	if !knowsHosts || r.Hosts != nil || r.HostPattern != nil { // what the user says of the hosts comes first
 		key = r.begin(op, table.MetricGap, variant, true)
 	}
-	hasOwnHosts := key.SrcHost == "" && t.client != ""
+	hasOwnHosts := key.SrcHost == "" && knowsHosts
 	if hasOwnHosts {
 		key.RunID, key.SrcHost, key.DstHost = r.runID, t.client, t.server
 	}
