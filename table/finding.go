@@ -35,6 +35,8 @@ type Run struct {
 	// Setup has what could explain a change in the times: the MPI version, transport settings and the like.
 	Setup    map[string]string `json:"setup,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
+	// Absent has the hosts that a recipe asked for and the run went without, each with the reason.
+	Absent map[string]string `json:"absent_hosts,omitempty"`
 	// TransportWarnings are those of the warnings that an MPI library printed into an imported log.
 	TransportWarnings []TransportWarning `json:"transport_warnings,omitempty"`
 

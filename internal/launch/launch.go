@@ -23,10 +23,19 @@ import (
 type Command struct {
 	Args  []string
 	Env   []string // added to this process's
+	Unset []string // the names of variables that it does not inherit
 	Dir   string
 	Input string
 	// Overdue is asked a few times a second whether to end it.
 	Overdue func() bool
+}
+
+func (c Command) environment() []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains(c.Unset, name)
+	})
+	return append(inherited, c.Env...)
 }
 
 // Result is how a command ended.
@@ -46,7 +55,8 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	defer runtime.UnlockOSThread()
 	var out output
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Dir, append(os.Environ(), c.Env...), &out, &out, time.Second
+	cmd.Dir, cmd.Env = c.Dir, c.environment()
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &out, time.Second
 	if cmd.SysProcAttr = (&syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}); c.Input != "" {
 		cmd.Stdin = strings.NewReader(c.Input)
 	}

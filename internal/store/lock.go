@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,14 +20,38 @@ var ErrLocked = errors.New("another process is writing it; wait for that to end,
 
 const lockName = ".lock"
 
-// Lock takes a folder for this process. The kernel gives the lock back however the process ends.
-func Lock(dir string) (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666))
-	// Some parallel file systems have no locks; an error other than "held" must not stop a run.
-	if held, err := lock.TryLock(); err == nil && !held {
+// Held is a folder's lock. The kernel gives it back however the process ends.
+type Held struct {
+	file *flock.Flock
+	// Warning is empty unless the file system has no locks, so that nothing keeps another process out.
+	Warning string
+}
+
+// Close gives the lock back.
+func (h *Held) Close() error { return h.file.Close() }
+
+// Lock takes a folder for this process.
+func Lock(dir string) (*Held, error) {
+	// NFS gives an exclusive lock only on a file that is open for writing.
+	file, isHeld, err := tryLock(dir, os.O_RDWR)
+	if errors.Is(err, fs.ErrPermission) { // another user's file, which a local file system locks all the same
+		file, isHeld, err = tryLock(dir, os.O_RDONLY)
+	}
+	if err == nil && !isHeld {
 		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
 	}
-	return lock, nil
+	held := &Held{file: file}
+	if err != nil { // some parallel file systems have no locks, and that must not stop a night
+		held.Warning = fmt.Sprintf("%s cannot be locked (%v), so nothing stops a second process from writing it; "+
+			"start only one, or mount the file system with flock", dir, cause(err))
+	}
+	return held, nil
+}
+
+func tryLock(dir string, access int) (file *flock.Flock, isHeld bool, err error) {
+	file = flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|access))
+	isHeld, err = file.TryLock()
+	return file, isHeld, err
 }
 
 // Touch shows that a run's writer is alive.

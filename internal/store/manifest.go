@@ -61,6 +61,9 @@ type Manifest struct {
 
 	TransportWarnings []table.TransportWarning `json:"transport_warnings,omitempty"`
 
+	// Absent has the hosts that a recipe asked for and the run went without, each with the reason.
+	Absent map[string]string `json:"absent_hosts,omitempty"`
+
 	// Provenance is the collector's or the generator's own account of how the samples came to be.
 	Provenance json.RawMessage `json:"provenance,omitempty"`
 

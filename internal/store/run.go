@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/pongfit/pongfit/internal/provenance"
 
 	"github.com/pongfit/pongfit/table"
@@ -26,7 +25,7 @@ type Run struct {
 	Manifest
 
 	dir  string
-	lock *flock.Flock
+	lock *Held
 	part *SampleWriter
 
 	isNew, madeFolder    bool
@@ -135,7 +134,7 @@ func (r *Run) Close() {
 	if r.part != nil {
 		r.part.Discard()
 	}
-	_ = r.lock.Unlock()
+	_ = r.lock.Close()
 }
 
 // Abandon takes back the parts and originals added since the run was opened, none of which has been published, and a new run altogether.
@@ -287,3 +286,6 @@ func (r *Run) KeepSource(s Source, content io.Reader) error {
 	}
 	return err
 }
+
+// LockWarning is empty unless the run's folder could not be locked.
+func (r *Run) LockWarning() string { return r.lock.Warning }

@@ -6,7 +6,6 @@
 package datadir
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -113,7 +112,7 @@ func (d Dir) MoveLatest(night string) error {
 }
 
 // Lock makes a folder if need be, takes its lock, and clears away what a killed process left there.
-func Lock(dir string) (io.Closer, error) {
+func Lock(dir string) (*store.Held, error) {
 	if err := store.MakeFolder(dir); err != nil {
 		return nil, err
 	}

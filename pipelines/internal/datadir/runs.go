@@ -38,3 +38,22 @@ func (d Dir) Runs(night string) (runs []Run, faults []error) {
 	}
 	return runs, faults
 }
+
+// Refresh makes a night's runs that another host has just written visible here. NFS remembers "no such file" for up to
+// a minute, unless the folder around it is opened, which makes the client ask the server whether that has changed.
+func (d Dir) Refresh(night string) {
+	for _, folder := range []string{string(d), d.Samples()} {
+		reopen(folder)
+	}
+	entries, _ := os.ReadDir(d.SamplesOf(night)) // there may be none yet
+	for _, entry := range entries {
+		reopen(d.RunPath(night, entry.Name()))
+	}
+}
+
+func reopen(folder string) {
+	file, err := os.Open(folder)
+	if err == nil {
+		file.Close()
+	}
+}

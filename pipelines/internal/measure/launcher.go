@@ -4,7 +4,9 @@ package measure
 import (
 	"cmp"
 	"context"
-	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,35 +17,24 @@ import (
 	"github.com/pongfit/pongfit/internal/launch"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/version"
+	"github.com/pongfit/pongfit/pipelines/internal/datadir"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
 )
 
 // Launcher starts pongfit's ranks, by mpirun or by srun.
 type Launcher struct {
-	Hosts []string // those of the allocation, or else of the recipe; nil if the launcher chooses
+	Hosts []string // nil if the launcher chooses
 
+	isInJob    bool
 	recipe     *recipe.Recipe
 	way        recipe.Launcher
 	rankEnv    []string // NAME=VALUE
 	executable string
 }
 
-// NewLauncher returns the launcher of a recipe's [launch].
-func NewLauncher(r *recipe.Recipe, executable string) (Launcher, error) {
-	l := Launcher{Hosts: r.Launch.Hosts, recipe: r, way: r.Launch.Launcher, executable: executable}
-	if allocatedNodes() == "" {
-		return l, nil
-	}
-	hosts, err := recipe.HostList(allocatedNodes())
-	l.Hosts = hosts
-	return l, err
-}
-
-func allocatedNodes() string { return os.Getenv("SLURM_JOB_NODELIST") }
-
-// NeedsBatchJob reports whether a recipe's collectors must be submitted to Slurm, rather than be started from here.
-func NeedsBatchJob(r *recipe.Recipe) bool {
-	return r.Launch.With == recipe.WithSbatch && os.Getenv("SLURM_JOB_ID") == ""
+// NewLauncher returns the launcher of a recipe's [launch], for the hosts of a placement.
+func NewLauncher(r *recipe.Recipe, p Placement, executable string) Launcher {
+	return Launcher{Hosts: p.Hosts, isInJob: p.isInJob, recipe: r, way: r.Launch.Launcher, executable: executable}
 }
 
 // For returns the launcher with a collector's own command and environment.
@@ -63,9 +54,12 @@ func (l Launcher) Words(hosts []string, ranksEach int) []string {
 	if hosts == nil {
 		ranks = strconv.Itoa(cmp.Or(l.recipe.Launch.Ranks, 2))
 	}
-	isSrun := l.way.With == recipe.WithSrun || l.way.With != recipe.WithMpirun && allocatedNodes() != ""
+	isSrun := l.way.With == recipe.WithSrun || l.way.With != recipe.WithMpirun && l.isInJob
 	if isSrun {
 		words := append(slices.Clone(l.way.Srun), "--kill-on-bad-exit", "--ntasks="+ranks)
+		if !l.setsBinding() { // an unbound rank's distance from the network card would change from night to night
+			words = append(words, "--cpu-bind=cores")
+		}
 		if hosts == nil {
 			return words
 		}
@@ -77,7 +71,29 @@ func (l Launcher) Words(hosts []string, ranksEach int) []string {
 		slots := ":" + strconv.Itoa(ranksEach)
 		words = append(words, "-host", strings.Join(hosts, slots+",")+slots)
 	}
+	if hosts != nil && l.isIntel() { // it ignores the counts in -host, and fills the first node
+		words = append(words, "-ppn", strconv.Itoa(ranksEach))
+	}
 	return append(words, "-np", ranks)
+}
+
+// setsBinding reports whether the recipe tells srun how to bind the ranks.
+func (l Launcher) setsBinding() bool {
+	return slices.ContainsFunc(slices.Concat(l.way.Srun, l.recipe.Launch.Env, l.rankEnv), func(word string) bool {
+		return bindingWord.MatchString(word)
+	})
+}
+
+var bindingWord = regexp.MustCompile(`^(--cpu[-_]bind|--hint|SLURM_CPU_BIND=|SLURM_HINT=)`)
+
+// isIntel reports whether the mpirun is Intel MPI's, which alone comes with a bootstrap proxy.
+func (l Launcher) isIntel() bool {
+	path, err := exec.LookPath(l.way.Mpirun[0])
+	if err != nil {
+		return false
+	}
+	path, err = filepath.EvalSymlinks(path)
+	return err == nil && datadir.Exists(filepath.Join(filepath.Dir(path), "hydra_bstrap_proxy"))
 }
 
 // On returns the command that starts pongfit on so many ranks of each host.
@@ -126,9 +142,17 @@ func (l Launcher) Probe(ctx context.Context, hosts []string) (dead []string) {
 
 // Without returns the hosts that are not among some others. One side's names may have a domain.
 func Without(hosts []string, others []string) []string {
+	exact, shortened := map[string]bool{}, map[string]bool{}
+	for _, other := range others {
+		exact[other] = true
+		shortened[shortName(other)] = true
+	}
 	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
-		return slices.ContainsFunc(others, func(other string) bool {
-			return other == host || strings.HasPrefix(other, host+".") || strings.HasPrefix(host, other+".")
-		})
+		return exact[host] || shortened[host] || exact[shortName(host)]
 	})
+}
+
+func shortName(host string) string {
+	name, _, _ := strings.Cut(host, ".")
+	return name
 }

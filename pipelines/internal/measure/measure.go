@@ -2,17 +2,16 @@ package measure
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
-	"github.com/pongfit/pongfit/internal/labels"
-	"github.com/pongfit/pongfit/internal/launch"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
-	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/datadir"
-	"github.com/pongfit/pongfit/pipelines/internal/input"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
+	"github.com/pongfit/pongfit/pipelines/internal/slurm"
 )
 
 // Night is the measuring of one night.
@@ -20,22 +19,21 @@ type Night struct {
 	Recipe     *recipe.Recipe
 	Name       string
 	Executable string
+	IsDryRun   bool
 	Log        notice.Log
 	// Announce tells a step, and reports whether to take it.
 	Announce func(format string, args ...any) bool
+	// NewJob prepares a batch job, with more flags for sbatch, that calls Measure again with isOwnJob set.
+	NewJob func(flags []string) *slurm.Job
 }
 
 func (n Night) data() datadir.Dir { return datadir.Dir(n.Recipe.Data) }
 
-// IsFinished reports whether every launch of every collector has its complete run.
-func (n Night) IsFinished() bool { return len(n.unfinished()) == 0 }
+func (n Night) turns() []turn { return turns(n.Recipe.Collect, n.Recipe.Cluster+" "+n.Name) }
 
-func (n Night) unfinished() []turn {
-	wantedHosts := len(n.Recipe.Launch.Hosts)
-	if allocatedNodes() != "" {
-		wantedHosts = 0
-	}
-	return slices.DeleteFunc(turns(n.Recipe.Collect, n.Recipe.Cluster+" "+n.Name), func(t turn) bool {
+// unfinished returns the launches that have no run yet, or one to which a launch on some hosts could add.
+func (n Night) unfinished(hosts []string) []turn {
+	return slices.DeleteFunc(n.turns(), func(t turn) bool {
 		m, err := store.ReadManifest(n.data().RunPath(n.Name, t.run))
 		if err != nil {
 			return false
@@ -44,108 +42,112 @@ func (n Night) unfinished() []turn {
 			return true
 		}
 		// A host that was dead from the start is in no launch's plan.
-		lacksHosts := m.Coverage.Unit == "pair" && len(m.Hosts()) < wantedHosts
-		return m.Status == store.Complete && !lacksHosts
+		lacksHosts := m.Coverage.Unit == "pair" && len(m.Hosts()) < len(hosts)
+		// What a run still lacks may need hosts that are gone.
+		isDoneWithoutThem := m.StopCode == provenance.HostsMissing && len(hosts) > 0 &&
+			len(provenance.Parse(m.Provenance).Hosts()) >= len(hosts)
+		return m.Status == store.Complete && !lacksHosts || isDoneWithoutThem
 	})
 }
 
-// IsPast reports whether it is too late to measure. Naming an old night must not add today's measurements to it, but
+func (n Night) isFinishedOn(hosts []string) bool { return len(n.unfinished(hosts)) == 0 }
+
+// isPast reports whether it is too late to measure. Naming an old night must not add today's measurements to it, but
 // one that was begun within a day can be finished.
-func (n Night) IsPast(now time.Time) bool {
+func (n Night) isPast(now time.Time) bool {
 	runs, _ := n.data().Runs(n.Name) // a damaged run is reported when the night is processed
 	isRecent := func(r datadir.Run) bool { return now.Sub(r.Started) < 24*time.Hour }
 	yesterday := now.AddDate(0, 0, -1).Format(time.DateOnly)
 	return runs != nil && !slices.ContainsFunc(runs, isRecent) && n.Name < yesterday
 }
 
-// Measure runs the launches that have not finished. One that fails makes the night partial, and the others go on.
-func (n Night) Measure(ctx context.Context) error {
-	launcher, err := NewLauncher(n.Recipe, n.Executable)
-	if err != nil {
-		return err
+// Measure runs the launches that have not finished, here or in a batch job, and reports whether there were any.
+// One that fails makes the night partial, and the others go on.
+func (n Night) Measure(ctx context.Context, isOwnJob bool) (hadWork bool, err error) {
+	if n.isFinishedOn(n.Recipe.Launch.Hosts) {
+		return false, nil
 	}
-	healthy := launcher.Hosts
+	if n.isPast(time.Now()) {
+		n.Log.Say(notice.Info, "%s is past, so nothing more is measured for it", n.Name)
+		return false, nil
+	}
+	p, err := Place(ctx, n.Recipe, isOwnJob, n.Log)
+	if err != nil {
+		n.Log.Say(notice.Partial, "nothing is measured: %v", err)
+		return false, nil
+	}
+	if n.isFinishedOn(p.Hosts) {
+		return false, nil
+	}
+	if len(p.Absent) > 0 {
+		n.Log.Say(notice.Partial, "measuring without %s", DescribeAbsent(p.Absent))
+	}
+	var absent map[string]string
+	if p.IsBatchJob {
+		absent, err = n.submit(ctx, p)
+	} else {
+		absent = n.launchAll(ctx, p)
+	}
+	if err != nil || n.IsDryRun {
+		return true, err
+	}
+	return true, n.recordAbsent(absent)
+}
+
+// launchAll returns the hosts that were absent at the end.
+func (n Night) launchAll(ctx context.Context, p Placement) map[string]string {
+	launcher := NewLauncher(n.Recipe, p, n.Executable)
+	healthy := p.Hosts
 	hasGivenUp := map[*recipe.Collect]bool{}
-	for _, t := range n.unfinished() {
+	for _, t := range n.unfinished(p.Hosts) {
 		if hasGivenUp[t.Collect] { // its other launches would only repeat the message
 			continue
 		}
 		c := collector{Night: n, turn: t, launcher: launcher.For(t.Collect), path: n.data().RunPath(n.Name, t.run)}
 		healthy, hasGivenUp[t.Collect] = c.collect(ctx, healthy)
 	}
+	dropped := Without(p.Hosts, healthy)
+	var nodes slurm.Nodes
+	if p.isInJob && len(dropped) > 0 {
+		nodes, _ = Slurm(n.Recipe).Nodes(ctx) // it could only give a better reason
+	}
+	absent := reasonsFor(dropped, nodes.Unusable(dropped), "it hung, or could not start a process")
+	maps.Copy(absent, p.Absent)
+	return absent
+}
+
+// recordAbsent notes in each of tonight's runs which of the absent hosts it lacks, so that check can say why.
+func (n Night) recordAbsent(absent map[string]string) error {
+	for _, t := range n.turns() {
+		path := n.data().RunPath(n.Name, t.run)
+		m, err := store.ReadManifest(path)
+		if err != nil { // the launch has been reported
+			continue
+		}
+		lacking := slices.Collect(maps.Keys(absent))
+		if m.Status == store.Complete {
+			lacking = Without(lacking, m.Hosts())
+		}
+		if len(lacking) == 0 {
+			continue
+		}
+		if err := addAbsent(path, reasonsFor(lacking, absent, "")); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// collector gets one run as far as the hosts allow.
-type collector struct {
-	Night
-	turn     turn
-	launcher Launcher
-	path     string
-	deadline time.Time // zero without a time limit
-}
-
-// collect returns the hosts that the next collector should use, and whether this one cannot be launched at all.
-func (c *collector) collect(ctx context.Context, hosts []string) (healthy []string, isHopeless bool) {
-	if limit := c.Recipe.Launch.TimeLimit; limit > 0 {
-		c.deadline = time.Now().Add(limit)
+func addAbsent(path string, absent map[string]string) error {
+	awaitRelease(path)
+	run, err := store.OpenRun(path)
+	if err != nil {
+		return err
 	}
-	state, next, hasFailed := retryState{hosts: hosts}, tryAgain, false
-	for tries := 0; next == tryAgain && tries < mostTries && !c.isOutOfTime(); tries++ {
-		var failed *failure
-		if lacksPair := len(state.launchOn()) < 2 && len(c.launcher.Hosts) > 1; !lacksPair {
-			command := c.command(state.launchOn())
-			if !c.Announce("%s", launch.Quote(command.Args...)) {
-				return state.hosts, false
-			}
-			failed = watch(ctx, command, c.path, c.Recipe.Launch.StallLimit)
-		}
-		switch {
-		case ctx.Err() != nil:
-			return state.hosts, false
-		case failed == nil:
-			state, next = state.afterSuccess()
-		default:
-			hasFailed, isHopeless = true, failed.isFinal
-			state, next = c.recover(ctx, state, *failed)
-		}
+	defer run.Close()
+	if run.Absent == nil {
+		run.Absent = map[string]string{}
 	}
-	m, err := store.ReadManifest(c.path)
-	if next != giveUp && err == nil && (m.Status != store.Complete || hasFailed) {
-		c.Log.Say(notice.Partial, "%s is %s", c.path, input.DescribeStatus(m))
-	}
-	return state.hosts, isHopeless
-}
-
-func (c *collector) isOutOfTime() bool { return !c.deadline.IsZero() && !time.Now().Before(c.deadline) }
-
-// recover reports a failure, probes the hosts, and asks the policy how to go on.
-func (c *collector) recover(ctx context.Context, state retryState, f failure) (retryState, verdict) {
-	c.Log.Say(notice.Partial, "%s: %s", c.turn.run, f.why)
-	var dead []string
-	if !f.isFinal {
-		dead = c.launcher.Probe(ctx, state.toProbe(f))
-	}
-	after, next := state.afterFailure(f, dead)
-	if dropped := Without(state.hosts, after.hosts); len(dropped) > 0 {
-		c.Log.Say(notice.Partial, "%s: going on without %s", c.turn.run, topology.Compress(dropped))
-	}
-	return after, next
-}
-
-func (c *collector) command(hosts []string) launch.Command {
-	args := []string{
-		"collect", c.turn.Collector, "-o", c.path, "--resume",
-		"--night", c.Name, "--stall-limit", c.Recipe.Launch.StallLimit.String(),
-	}
-	if c.Recipe.Cluster != "" {
-		args = append(args, "--cluster", c.Recipe.Cluster)
-	}
-	if !c.deadline.IsZero() {
-		args = append(args, "--time-limit", max(time.Until(c.deadline).Round(time.Second), time.Second).String())
-	}
-	for _, term := range labels.Terms(c.turn.Labels) {
-		args = append(args, "--label", term)
-	}
-	return c.launcher.On(hosts, c.launcher.RanksPerNode(), append(args, c.turn.Flags...)...)
+	maps.Copy(run.Absent, absent)
+	return run.Publish()
 }

@@ -5,10 +5,12 @@ import "slices"
 // The retry policy. It starts nothing and reads no clock, so it is tested without MPI.
 //
 // When a launch fails, the hosts that cannot start a process are left out. If all can, the few that the launch named
-// sit out until the rest are done, and then return one by one. A hang that names nobody is tried once more.
+// sit out until the rest are done, and then return one by one. A hang that names nobody is tried once more, and a launch
+// that failed to start twice more.
 
 const (
 	mostTries    = 12
+	mostRestarts = 2
 	mostSuspects = 4 // more hosts than this in one stall point at the fabric, and not at them
 )
 
@@ -25,7 +27,8 @@ type retryState struct {
 	hosts      []string // those not found dead; nil if the launcher chooses
 	waiting    []string // those that sit out
 	onTrial    []string // the one that has just returned
-	hasRetried bool
+	hasRetried bool     // after a hang
+	restarts   int
 }
 
 // verdict is what follows a launch.
@@ -78,6 +81,8 @@ func (s retryState) afterFailure(f failure, dead []string) (retryState, verdict)
 		s.waiting = slices.Concat(s.waiting, named)
 	case f.isHang && !s.hasRetried:
 		s.hasRetried = true
+	case !f.isHang && s.restarts < mostRestarts:
+		s.restarts++
 	default:
 		return s, giveUp
 	}

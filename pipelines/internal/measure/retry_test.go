@@ -17,10 +17,15 @@ import (
 type cluster struct {
 	dead     []string // they start no process, and a launch with one hangs without naming it
 	stalling []string // they start a process, and then stall together with a healthy partner
+	refusals int      // so many launches fail to start
 	hiccups  int      // so many launches hang for no reason
 }
 
 func (c *cluster) launch(hosts []string) *failure {
+	if c.refusals > 0 {
+		c.refusals--
+		return &failure{}
+	}
 	if c.hiccups > 0 {
 		c.hiccups--
 		return &failure{isHang: true}
@@ -63,6 +68,8 @@ func TestRetryPolicy(t *testing.T) {
 		"healthy":         {cluster{}, "abcde", "abcde", finished},
 		"a dead host":     {cluster{dead: []string{"c"}}, "abcde abde", "abde", finished},
 		"all dead":        {cluster{dead: strings.Split("abcde", "")}, "abcde abcde", "abcde", giveUp},
+		"two refusals":    {cluster{refusals: 2}, "abcde abcde abcde", "abcde", finished},
+		"three refusals":  {cluster{refusals: 3}, "abcde abcde abcde", "abcde", giveUp},
 		"one hiccup":      {cluster{hiccups: 1}, "abcde abcde", "abcde", finished},
 		"endless hiccups": {cluster{hiccups: 9}, "abcde abcde", "abcde", giveUp},
 		// Both ends sit out, the healthy one returns, and the other is dropped when it stalls again.

@@ -52,13 +52,12 @@ func TestFewerLaunchesAreSpreadOverTheNight(t *testing.T) {
 }
 
 func TestEveryRankGetsACollectorsEnvironment(t *testing.T) {
-	t.Setenv("SLURM_JOB_NODELIST", "")
 	r := &recipe.Recipe{Launch: recipe.Launch{Env: []string{"A=0"}, Hosts: []string{"n1", "n2"}}}
-	l, err := NewLauncher(r, "pongfit")
+	l := NewLauncher(r, Placement{Hosts: r.Launch.Hosts}, "pongfit")
 	own := &recipe.Collect{Launcher: recipe.Launcher{Mpirun: []string{"other"}}, Env: []string{"A=1 2"}}
 	c := l.For(own).On(l.Hosts, 1, "version")
 	want := []string{"other", "-host", "n1:1,n2:1", "-np", "2", "env", "A=1 2", "pongfit", "version"}
-	if err != nil || !slices.Equal(c.Args, want) || c.Env[len(c.Env)-1] != "A=1 2" {
-		t.Errorf("%q in %q: %v", c.Args, c.Env, err)
+	if !slices.Equal(c.Args, want) || c.Env[len(c.Env)-1] != "A=1 2" {
+		t.Errorf("%q in %q", c.Args, c.Env)
 	}
 }

@@ -14,10 +14,11 @@ import (
 )
 
 // watch runs a collector's launch to its end, or ends it. It returns nil if all went as planned.
-func watch(ctx context.Context, command launch.Command, run string, stallLimit time.Duration) *failure {
+// It calls refresh before each look at the run.
+func watch(ctx context.Context, command launch.Command, run string, stallLimit time.Duration, refresh func()) *failure {
 	awaitRelease(run)
 	w := &watcher{
-		run: run, manifestBefore: store.Fingerprint(filepath.Join(run, store.ManifestName)),
+		run: run, refresh: refresh, manifestBefore: store.Fingerprint(filepath.Join(run, store.ManifestName)),
 		touched: store.Touched(run), heard: time.Now(), looked: time.Now(),
 		patience: stallLimit*7/4 + 3*time.Second, // longer than the ranks themselves wait
 	}
@@ -26,6 +27,7 @@ func watch(ctx context.Context, command launch.Command, run string, stallLimit t
 	if err != nil {
 		return &failure{why: err.Error(), isFinal: true}
 	}
+	refresh()
 	return judge(w.manifest(), result, filepath.Base(command.Args[0]))
 }
 
@@ -54,6 +56,7 @@ func judge(m *store.Manifest, result launch.Result, launcher string) *failure {
 // watcher follows a launch through its run folder, which rank 0 touches as a sign of life.
 type watcher struct {
 	run            string
+	refresh        func()
 	manifestBefore string // its fingerprint
 	touched        time.Time
 	heard, looked  time.Time
@@ -82,6 +85,7 @@ func (w *watcher) isOverdue() bool {
 func (w *watcher) look() {
 	const timeToExit = 8 * time.Second
 	w.looked = time.Now()
+	w.refresh()
 	if touched := store.Touched(w.run); !touched.Equal(w.touched) {
 		w.touched, w.heard = touched, w.looked
 	}

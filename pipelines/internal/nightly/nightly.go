@@ -14,6 +14,7 @@ import (
 	"github.com/pongfit/pongfit/pipelines/internal/measure"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
+	"github.com/pongfit/pongfit/pipelines/internal/slurm"
 	"github.com/pongfit/pongfit/pipelines/internal/verdicts"
 	"github.com/pongfit/pongfit/table"
 )
@@ -44,6 +45,8 @@ type runner struct {
 	recipe *recipe.Recipe
 	data   datadir.Dir
 	steps  announcer
+
+	hadToMeasure bool // or in a dry run, would have
 }
 
 // Run carries a recipe out. If ctx ends, it stops as soon as what was measured is safe.
@@ -66,6 +69,7 @@ func Run(ctx context.Context, r *recipe.Recipe, o Options) (Outcome, error) {
 			return Outcome{}, err
 		}
 		defer lock.Close()
+		n.Log.Warn(lock.Warning)
 	}
 	return n.run(ctx)
 }
@@ -122,22 +126,14 @@ func (n *runner) run(ctx context.Context) (Outcome, error) {
 	return outcome, n.dropOldSamples()
 }
 
-func (n *runner) measuring() measure.Night {
-	return measure.Night{Recipe: n.recipe, Name: n.Night, Executable: n.Executable, Log: n.Log, Announce: n.steps.announce}
-}
-
-func (n *runner) measure(ctx context.Context) error {
-	tonight := n.measuring()
-	switch {
-	case tonight.IsFinished():
-		return nil
-	case tonight.IsPast(time.Now()):
-		n.Log.Say(notice.Info, "%s is past, so nothing more is measured for it", n.Night)
-		return nil
-	case measure.NeedsBatchJob(n.recipe) && n.Task == "":
-		return n.submitCollectors(ctx)
+func (n *runner) measure(ctx context.Context) (err error) {
+	newJob := func(flags []string) *slurm.Job { return n.newJob(flags, "--night", n.Night, "--task", collectTask) }
+	tonight := measure.Night{
+		Recipe: n.recipe, Name: n.Night, Executable: n.Executable, IsDryRun: n.DryRun, Log: n.Log,
+		Announce: n.steps.announce, NewJob: newJob,
 	}
-	return tonight.Measure(ctx)
+	n.hadToMeasure, err = tonight.Measure(ctx, n.Task == collectTask)
+	return err
 }
 
 // nightsToProcess lists the range, or else tonight after any recent night that was measured and then cut off.

@@ -45,7 +45,7 @@ func (n *runner) plan(night string) (*plan, error) {
 	}
 	wouldBeMeasured := n.DryRun && night == n.Night && !n.isRange()
 	if wouldBeMeasured {
-		p.loop.wouldBeOutdated = runs == nil || !n.measuring().IsFinished()
+		p.loop.wouldBeOutdated = runs == nil || n.hadToMeasure
 	} else if runs == nil {
 		return nil, fmt.Errorf("%s holds no samples; pongfit doctor checks the set-up", n.data.SamplesOf(night))
 	}

@@ -26,6 +26,13 @@ func (l Log) Say(level Level, format string, args ...any) {
 	}
 }
 
+// Warn passes a warning on, unless it is empty.
+func (l Log) Warn(text string) {
+	if text != "" {
+		l.Say(Warning, "%s", text)
+	}
+}
+
 // Progress tells how far a stage has come.
 func (l Log) Progress(stage string, done, total int64) {
 	if l.OnProgress != nil {

@@ -27,6 +27,7 @@ func Collect(ctx context.Context, collector string, o collect.Options, dir strin
 		return err
 	}
 	defer s.run.Close()
+	log.Warn(s.run.LockWarning())
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func Import(paths []string, o input.Options, dir string) error {
 		return err
 	}
 	defer run.Close()
+	o.Log.Warn(run.LockWarning())
 	logs = NotYetIn(&run.Manifest, logs, o.Log)
 	if logs.Len() == 0 {
 		return nil

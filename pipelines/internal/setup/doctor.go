@@ -15,6 +15,7 @@ import (
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines/internal/measure"
+	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
 )
 
@@ -93,15 +94,25 @@ func (d doctor) findLauncher(program, remedy string) bool {
 }
 
 func (d doctor) checkLaunching(ctx context.Context) {
-	if measure.NeedsBatchJob(d.recipe) {
+	log := notice.Log{OnNotice: func(_ notice.Level, text string) {
+		d.report(Diagnosis{Subject: "nodes", Found: text, Remedy: "put sinfo beside sbatch", Optional: true})
+	}}
+	placement, err := measure.Place(ctx, d.recipe, false, log)
+	if err != nil {
+		d.diagnose("hosts", "name other hosts, or bring these back", "%v", err)
+		return
+	}
+	if len(placement.Absent) > 0 {
+		d.report(Diagnosis{
+			Subject: "nodes", Found: "a night would go without " + measure.DescribeAbsent(placement.Absent),
+			Remedy: "bring them back, or take them out of launch.hosts and check.expect", Optional: true,
+		})
+	}
+	if placement.IsBatchJob {
 		d.checkSbatch(ctx)
 		return
 	}
-	launcher, err := measure.NewLauncher(d.recipe, d.executable)
-	if err != nil {
-		d.diagnose("hosts", "name other hosts", "%v", err)
-		return
-	}
+	launcher := measure.NewLauncher(d.recipe, placement, d.executable)
 	if len(d.recipe.Collect) == 0 {
 		d.checkLauncher(ctx, launcher)
 	}

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 	"time"
@@ -17,11 +19,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/pongfit/pongfit/internal/launch"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/datadir"
 	"github.com/pongfit/pongfit/pipelines/internal/measure"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
+	"github.com/pongfit/pongfit/pipelines/internal/slurm"
 )
 
 //go:embed starter
@@ -35,7 +39,9 @@ type starterValues struct {
 	Mpirun, Srun       []string
 	Launcher           string // the whole command before the program, for a shell
 	Hosts              string
-	Nodes              int
+	Sbatch             []string // nil without Slurm
+	Nodes, LeastNodes  int
+	OtherNodes         string // Slurm's, beside the hosts
 	Libraries          string
 }
 
@@ -90,45 +96,70 @@ func findValues(ctx context.Context, dir, executable, hostList string) (*starter
 				"%q has a backslash or a control character, which a crontab cannot hold; choose another path", path))
 		}
 	}
-	mpirun, isOpenMPI := localMpirun(ctx)
-	srun := []string{"srun", "--mpi=pmi2"}
-	if isOpenMPI {
-		srun = []string{"srun", "--mpi=pmix"}
-	}
+	mpirun, plugin := localMpirun(ctx)
 	r := &recipe.Recipe{Launch: recipe.Launch{Launcher: recipe.Launcher{With: recipe.WithMpirun, Mpirun: mpirun}}}
-	launcher, err := measure.NewLauncher(r, executable)
-	if err != nil {
-		return nil, err
-	}
-	launcher.Hosts = hosts
-	return &starterValues{
+	launcher := measure.NewLauncher(r, measure.Placement{Hosts: hosts}, executable)
+	values := &starterValues{
 		Executable: executable,
 		Recipe:     filepath.Join(home, recipeName),
 		Mpirun:     mpirun,
-		Srun:       srun,
 		Launcher:   launch.Quote(launcher.Words(hosts, launcher.RanksPerNode())...),
 		Hosts:      topology.Compress(hosts),
 		Nodes:      max(len(hosts), 2),
 		Libraries:  os.Getenv("LD_LIBRARY_PATH"),
-	}, nil
+	}
+	// The drain list never holds more than a quarter of the nodes, so acting on it cannot hold up the batch script.
+	values.LeastNodes = max(values.Nodes-values.Nodes/4, 2)
+	values.addSlurm(ctx, hosts, plugin)
+	return values, nil
 }
 
-// localMpirun returns this machine's mpirun, with the flags without which Open MPI refuses root, or two ranks on one core.
-func localMpirun(ctx context.Context) (command []string, isOpenMPI bool) {
+// addSlurm fills in srun, and where this machine is part of a Slurm cluster, sbatch and the nodes that are not wanted.
+// Paths are whole, since cron has a bare PATH.
+func (v *starterValues) addSlurm(ctx context.Context, hosts []string, plugin string) {
+	v.Srun = []string{"srun"}
+	if sbatch := slurm.FindSbatch(); sbatch != "" {
+		client := slurm.Client{Sbatch: []string{sbatch}}
+		v.Srun = []string{client.Program("srun")}
+		v.Sbatch = []string{sbatch, "--exclusive", "--time=60"}
+		if hosts == nil {
+			v.Sbatch = append(v.Sbatch, "--nodes=2")
+		} else {
+			nodes, _ := client.Nodes(ctx) // without them the script excludes none, and says so
+			v.OtherNodes = topology.Compress(measure.Without(slices.SortedFunc(maps.Keys(nodes), schema.CompareNames), hosts))
+		}
+		if !client.HasMPIPlugin(ctx, plugin) {
+			plugin = ""
+		}
+	}
+	if plugin != "" {
+		v.Srun = append(v.Srun, "--mpi="+plugin)
+	}
+}
+
+// localMpirun returns this machine's mpirun, with the flags without which Open MPI refuses root, or two ranks on one
+// core. It also returns srun's plug-in for that library, or "" to leave it to the site, as on a Cray.
+func localMpirun(ctx context.Context) (command []string, plugin string) {
 	path, err := exec.LookPath("mpirun")
 	if err != nil {
-		return []string{"mpirun"}, false
+		return []string{"mpirun"}, ""
 	}
 	ask := launch.Command{Args: []string{path, "--version"}, Overdue: launch.After(10 * time.Second)}
 	answer, _ := launch.Run(ctx, ask) // one that fails gets no flags
-	if !strings.Contains(answer.Output, "open-mpi") && !strings.Contains(answer.Output, "Open MPI") {
-		return []string{path}, false
+	command = []string{path}
+	switch {
+	case strings.Contains(answer.Output, "open-mpi") || strings.Contains(answer.Output, "Open MPI"):
+		command, plugin = append(command, "--oversubscribe"), "pmix"
+		if os.Geteuid() == 0 {
+			command = append(command, "--allow-run-as-root")
+		}
+	case strings.Contains(answer.Output, "HYDRA"):
+		plugin = "pmi2"
 	}
-	command = []string{path, "--oversubscribe"}
-	if os.Geteuid() == 0 {
-		command = append(command, "--allow-run-as-root")
+	if os.Getenv("CRAY_MPICH_DIR") != "" {
+		plugin = ""
 	}
-	return command, true
+	return command, plugin
 }
 
 // asTOML writes a text or a list of them, which JSON spells as TOML does.
