@@ -21,6 +21,7 @@ var benchmarks = []struct {
 	{"latency", latency}, {"bandwidth", bandwidth}, {"breakpoint", breakpoint}, {"heldout", heldOut},
 	{"plogp-truth", plogpTruth}, {"plogp-pingpong", plogpPingPong}, {"plogp-peer", plogpPeer},
 	{"bsp", bspTable}, {"fft", fftPrediction},
+	{"planning", planning},
 	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 	{"programs", programPredictions}, {"averages", averages}, {"schedules", schedules}, {"simulator", simulator},
 	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled}, {"report", reportSpeed}, {"idle", idleRun}, {"check", realLogs},
