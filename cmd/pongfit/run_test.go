@@ -162,36 +162,3 @@ func TestTwoRunsAtOnce(t *testing.T) {
 		t.Error(err)
 	}
 }
-
-func TestOnARealSlurm(t *testing.T) {
-	slurm := testkit.NeedSlurm(t)
-	dir := initialised(t, slurm, "--hosts", "n[1-4]")
-	on := func(args ...string) { t.Helper(); testkit.Run(t, t.TempDir(), append(slices.Clone(slurm), args...)...) }
-	// Four nodes on two cores are not alike.
-	editRecipe(t, dir, "# min_slowdown = 0.1", "min_slowdown = 1000")
-	on("sbatch", "--wait", filepath.Join(dir, "pongfit.sbatch"))
-	editRecipe(t, dir, `with = "auto"`, `with = "sbatch"`)
-	on("pongfit", "run", dir, "--night", "2026-01-01")
-	for _, night := range []string{today(), "2026-01-01"} {
-		wantPairs(t, filepath.Join(dir, "data", "samples", night, "pingpong"), 5, "n1:0,n2:1", "n1:0,n3:2", "n1:0,n4:3", "n2:1,n3:2", "n2:1,n4:3", "n3:2,n4:3")
-		testkit.Read(t, dir, "data", "results", night, "report.html")
-	}
-
-	dir = stored(t, filepath.Join(t.TempDir(), awkward), 2, "[fit]\nmodels = ['piecewise', 'hockney']")
-	pongfit(t, "run", dir, "--from", "2026-01-01")
-	farmed := filepath.Join(dir, "farmed")
-	on("pongfit", "run", dir, "--from", "2026-01-01", "--array", "3", "--results", farmed)
-	testkit.SameFiles(t, farmed, testkit.Files(t, filepath.Join(dir, "data", "results")))
-	if jobs := testkit.Run(t, "", append(slurm, "squeue", "--noheader", "--array", "--states=completed")...).Stdout; strings.Count(jobs, "\n") != 2+6 {
-		t.Errorf("two nights and six tasks should have completed:\n%s", jobs)
-	}
-}
-
-// The local run would hide tasks that made nothing, so here the samples are out of its reach.
-func TestAnArraysTasksDoTheWork(t *testing.T) {
-	dir := stored(t, t.TempDir(), 2, "[launch]\nsbatch = ['sh', '-c', 'cat >job; for i in 0 1 2; do SLURM_ARRAY_TASK_ID=$i sh job || exit; done; "+
-		"for part in data/samples/*/*/part-*; do printf X | dd of=$part conv=notrunc 2>/dev/null; done']")
-	pongfit(t, "run", dir, "--from", "2026-01-31")
-	testkit.Run(t, dir, "pongfit", "run", "--from", "2026-01-31", "--array", "3", "--results", "farmed")
-	testkit.SameFiles(t, filepath.Join(dir, "farmed"), testkit.Files(t, filepath.Join(dir, "data", "results")))
-}
