@@ -1,16 +1,16 @@
 package transform
 
 import (
-	"math"
 	"slices"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/visits"
 	"github.com/pongfit/pongfit/table"
 )
 
-// Summarise describes a series under an outlier rule. The order of the samples
-// makes no difference, to the last bit. Without a valid sample every time is NaN.
+// Summarise describes a series under an outlier rule. Without a valid sample every time is NaN.
+// The order of the samples matters to the interval alone, which comes from the series' visits.
 func Summarise(s *table.Series, rule Rule) table.Summary {
 	sum := table.Summary{Key: s.Key}
 	var small [256]float64
@@ -39,18 +39,17 @@ func Summarise(s *table.Series, rule Rule) table.Summary {
 	sum.Mean, sum.Stddev = stats.MeanStddev(all)
 
 	sum.FenceLo, sum.FenceHi = rule.fences(all)
-	kept := all
-	if !math.IsNaN(sum.FenceLo) {
-		for sum.IsOutlier(kept[0]) {
-			kept = kept[1:]
-		}
-		for sum.IsOutlier(kept[len(kept)-1]) {
-			kept = kept[:len(kept)-1]
-		}
+	below, above := 0, 0
+	for below < len(all) && all[below] < sum.FenceLo {
+		below++
 	}
+	for above < len(all) && all[len(all)-1-above] > sum.FenceHi {
+		above++
+	}
+	kept := all[below : len(all)-above]
 	sum.NOutliers = int64(len(all) - len(kept))
 	sum.Time, sum.KeptMin = stats.Quantile(kept, 0.5), stats.Quantile(kept, 0)
-	sum.CILo, sum.CIHi = stats.MedianInterval(kept)
+	sum.CILo, sum.CIHi = visits.Interval(s, all, below, above)
 	sum.KeptMean, sum.KeptStddev = stats.MeanStddev(kept)
 	return sum
 }
