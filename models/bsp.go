@@ -183,7 +183,7 @@ func fitExchanges(m *table.Model, all []exchange) *BSP {
 		}
 	}
 	if misses*10 <= len(all) && b.miss(all[len(all)-1]) <= 2*limit || len(blocks) < 4 || len(others) < 2 {
-		addSegment(m, b.Lines, 0, len(all), se[0], se[1], dof)
+		addSegment(m, b.Lines, 0, len(all), scatter{se[0] * se[0], float64(dof)}, scatter{se[1] * se[1], float64(dof)})
 	} else {
 		se[2], dof = b.fitRanges(m, blocks, others), len(others)-1
 	}
@@ -227,11 +227,18 @@ func classicBSP(all []exchange, r float64) []table.Param {
 	if len(rows) < 2 {
 		return nil
 	}
-	x, se := stats.Regress(rows, times)
-	dof := len(rows) - 2
+	x, _ := stats.Regress(rows, times)
+	residuals := make([]residual, len(rows))
+	for i, row := range rows {
+		residuals[i] = residual{x: row[0], scale: 1, value: times[i] - x[0]*row[0] - x[1]}
+	}
+	asHuber(residuals)
+	ofL, ofG := lineScatter(residuals, scatterOf(residuals, len(rows)-2))
+	inFlops := func(s scatter) scatter { return scatter{s.variance * r * r, s.dof} }
 	params := []table.Param{
-		estimate("g_classic", "s/word", x[0], se[0], dof), estimate("L_classic", "s", x[1], se[1], dof),
-		estimate("g_classic_flops", "flop/word", x[0]*r, se[0]*r, dof), estimate("L_classic_flops", "flop", x[1]*r, se[1]*r, dof),
+		ofG.estimate("g_classic", "s/word", x[0]), ofL.estimate("L_classic", "s", x[1]),
+		inFlops(ofG).estimate("g_classic_flops", "flop/word", x[0]*r),
+		inFlops(ofL).estimate("L_classic_flops", "flop", x[1]*r),
 	}
 	for i := range params {
 		params[i].NPoints = table.Some(len(rows))

@@ -165,13 +165,12 @@ func fitClassic(m *table.Model, points []point, o Options) {
 	kept := without(m, points, dropped)
 	c := classicCurve(segments)
 	for i, s := range segments {
-		var sum moments
+		var residuals []residual
 		for j, x := range s.x {
-			sum.add(&moments{w: 1, x: x, y: s.y[j] / 1e6})
+			residuals = append(residuals, residual{x: x, scale: 1, value: s.y[j]/1e6 - c[i].Intercept - c[i].Slope*x})
 		}
-		dof := len(s.x) - 2
-		interceptErr, slopeErr := sum.standardErrors(max(sum.yy-sum.xy*sum.xy/sum.xx, 0)/float64(dof), 0)
-		addSegment(m, c, i, len(s.x), interceptErr, slopeErr, dof)
+		intercept, slope := lineScatter(residuals, scatterOf(residuals, len(s.x)-2))
+		addSegment(m, c, i, len(s.x), intercept, slope)
 	}
 	m.RelErr = crossValidate(points, func(train []point) Curve {
 		segments, _ := classicSegments(train, o)

@@ -64,20 +64,88 @@ func sumMoments(points []point, weights []float64) moments {
 	return m
 }
 
-// standardErrors returns those of a line's intercept and slope, for a variance of unit weight.
-func (m *moments) standardErrors(variance, xOfIntercept float64) (intercept, slope float64) {
-	dx := m.x - xOfIntercept
-	return math.Sqrt(variance * (1/m.w + dx*dx/m.xx)), math.Sqrt(variance / m.xx)
+// scatter is a variance, and the degrees of freedom that it rests on.
+type scatter struct{ variance, dof float64 }
+
+// residual is a point of a fitted line: its size, the factor that its error was scaled by, and that scaled error.
+type residual struct {
+	x, scale, value float64
+	least           float64 // the scaled standard error that the point's own interval shows, or 0
 }
 
-// addSegment appends a segment's rows to m, with 95% intervals from standard errors on dof degrees of freedom.
-func addSegment(m *table.Model, c Curve, i, nPoints int, interceptErr, slopeErr float64, dof int) {
+// asHuber makes the errors of a Huber fit stand for those of least squares. It cuts the far ones, which hardly moved
+// the line, and raises all a little, since weighing points down costs precision where the noise is normal.
+func asHuber(residuals []residual) {
+	const farQuartiles, cost = 3, 1.08
+	var space [32]float64
+	sizes := space[:0]
+	for _, r := range residuals {
+		sizes = append(sizes, math.Abs(r.value))
+	}
+	limit := farQuartiles * stats.Select(sizes, 3*len(sizes)/4)
+	for i, r := range residuals {
+		residuals[i].value = cost * min(math.Abs(r.value), limit)
+	}
+}
+
+func scatterOf(residuals []residual, dof int) scatter {
+	all := scatter{dof: float64(dof)}
+	for _, r := range residuals {
+		all.variance += r.value * r.value / all.dof
+	}
+	return all
+}
+
+// lineScatter returns the variances of a line's intercept and slope. Noise differs by size, so each comes from the
+// errors of the points that decide it (the sandwich estimate, HC2, with Bell and McCaffrey's freedom to first order).
+// Where those are few, the scatter of all the fit's points counts as up to two more. A segment may have
+// been chosen because its points happen to lie in line, so their own intervals set a floor.
+func lineScatter(residuals []residual, all scatter) (intercept, slope scatter) {
+	var sum moments
+	for _, r := range residuals {
+		sum.add(&moments{w: r.scale * r.scale, x: r.x})
+	}
+	of := func(influence func(x float64) float64) scatter {
+		var squares, spread, own, freedom, least float64
+		for _, r := range residuals {
+			effect, dx := influence(r.x)*r.scale, r.x-sum.x
+			square := effect * effect
+			free := max(1-r.scale*r.scale*(1/sum.w+dx*dx/sum.xx), 1e-9)
+			squares, spread = squares+square, spread+square*square
+			own, freedom = own+square*r.value*r.value/free, freedom+square*free
+			least += square * r.least * r.least
+		}
+		dof := min(squares*freedom/spread, float64(len(residuals)-2))
+		borrowed := min(all.dof, 2, max(4-dof, 0))
+		if !(all.dof > 0) {
+			return scatter{math.NaN(), 0}
+		}
+		// What is borrowed comes from other sizes, so it is trusted no further than six points would be.
+		both := dof + borrowed
+		bothDOF := both * both / (dof + borrowed*borrowed/min(all.dof, 6))
+		return scatter{max((dof*own+borrowed*squares*all.variance)/both, least), min(bothDOF, all.dof)}
+	}
+	intercept = of(func(x float64) float64 { return 1/sum.w - sum.x*(x-sum.x)/sum.xx })
+	slope = of(func(x float64) float64 { return (x - sum.x) / sum.xx })
+	return intercept, slope
+}
+
+// estimate returns a parameter of this scatter.
+func (s scatter) estimate(name, unit string, value float64) table.Param {
+	if math.IsNaN(s.variance + s.dof) {
+		return estimate(name, unit, value, 0, 0)
+	}
+	return estimate(name, unit, value, math.Sqrt(s.variance), int(math.Round(s.dof)))
+}
+
+// addSegment appends a segment's rows to m, with 95% intervals.
+func addSegment(m *table.Model, c Curve, i, nPoints int, intercept, slope scatter) {
 	var hi table.Int
 	if i+1 < len(c) {
 		hi = table.Some(c[i+1].From)
 	}
 	for _, p := range []table.Param{
-		estimate("intercept", "s", c[i].Intercept, interceptErr, dof), estimate("slope", "s/B", c[i].Slope, slopeErr, dof),
+		intercept.estimate("intercept", "s", c[i].Intercept), slope.estimate("slope", "s/B", c[i].Slope),
 	} {
 		p.SizeLo, p.SizeHi, p.NPoints = table.Some(c[i].From), hi, table.Some(nPoints)
 		m.Params = append(m.Params, p)

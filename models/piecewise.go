@@ -68,7 +68,7 @@ func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 // startWeights takes the noise floor from the points' own intervals, and on
 // dense data the first weights from a running median, which follows jumps but not spikes.
 func (f *segmenter) startWeights() {
-	const leastNoise, usualNoise = 0.001, 0.004
+	const leastNoise, usualNoise, mostNoise = 0.001, 0.004, 0.01
 	f.scratch = f.scratch[:0]
 	for i, p := range f.points {
 		f.weights[i] = 1
@@ -79,7 +79,7 @@ func (f *segmenter) startWeights() {
 	f.noise = usualNoise
 	slices.Sort(f.scratch)
 	if len(f.scratch) > 0 {
-		f.noise = min(max(stats.Quantile(f.scratch, 0.5), leastNoise), usualNoise)
+		f.noise = min(max(stats.Quantile(f.scratch, 0.5), leastNoise), mostNoise)
 	}
 	const reach = 3
 	if len(f.points) < 100 {
@@ -149,32 +149,22 @@ func breakpoint(points []point, i int, left, right Segment) int64 {
 	return min(max(int64(math.Ceil(at)), below+1), above)
 }
 
-// addParams writes the last fit into m. Intervals are for the lines given the
-// breakpoints, from each segment's own scatter or, in a short one, from that of all.
+// addParams writes the last fit into m. Intervals are for the lines given the breakpoints.
 func (f *segmenter) addParams(m *table.Model, c Curve) {
-	// The variance of a Huber estimate: Σψ² over the share of points at full weight, squared.
-	scatter := func(first, end int) float64 {
-		var squares, inside float64
-		for i := first; i < end; i++ {
-			psi := f.weights[i] * f.residuals[i]
-			squares += psi * psi
-			inside += math.Floor(f.weights[i])
+	residuals := make([]residual, len(f.points))
+	for i, p := range f.points {
+		residuals[i] = residual{x: float64(p.size), scale: 1 / p.time, value: f.residuals[i]}
+		if p.hi > p.lo {
+			const errorsWide = 8.6 // in standard errors, for three visits; more visits make it fewer
+			residuals[i].least = (p.hi - p.lo) / errorsWide / p.time
 		}
-		return squares / math.Pow(max(inside, 1)/float64(end-first), 2)
 	}
-	const enough = 12
 	for i, first := range f.starts[:len(c)] {
-		end := f.starts[i+1]
-		squares, dof := scatter(first, end), end-first-2
-		if dof < enough {
-			squares, dof = scatter(0, len(f.points)), len(f.points)-3*len(c)+1
-		}
-		var sum moments
-		for _, p := range f.points[first:end] {
-			one := momentsOf(p, 1)
-			sum.add(&one)
-		}
-		interceptErr, slopeErr := sum.standardErrors(squares/float64(dof), envelope)
-		addSegment(m, c, i, end-first, interceptErr, slopeErr, dof)
+		asHuber(residuals[first:f.starts[i+1]])
+	}
+	all := scatterOf(residuals, len(f.points)-3*len(c)+1)
+	for i, first := range f.starts[:len(c)] {
+		intercept, slope := lineScatter(residuals[first:f.starts[i+1]], all)
+		addSegment(m, c, i, f.starts[i+1]-first, intercept, slope)
 	}
 }

@@ -63,7 +63,7 @@ func fitOnePLogP(m *table.Model, summaries []table.Summary, level float64) {
 		q := &m.Params[i]
 		metric := map[string]string{"os": table.MetricOS, "or": table.MetricOR, "rtt": table.MetricRTT, "g": table.MetricGap}[q.Name]
 		if s := bySize[q.SizeLo.N][metric]; s != nil {
-			half := halfWidth(s, level)
+			half := launchHalfWidth(s, level)
 			q.CILo, q.CIHi, q.NPoints = max(q.Value-half, 0), q.Value+half, table.Some(s.N-s.NOutliers)
 		}
 	}
@@ -105,12 +105,19 @@ func halfWidth(s *table.Summary, level float64) float64 {
 	return stats.StudentT(level, int(n)-1) * s.KeptStddev / math.Sqrt(float64(n))
 }
 
+// launchHalfWidth is that of an interval for the kept samples' mean which allows for visits: the summary's, brought
+// to the level as if it had five visits, unless the samples' own is wider. It is NaN where the summary has none.
+func launchHalfWidth(s *table.Summary, level float64) float64 {
+	const dof = 4
+	return max((s.CIHi-s.CILo)/2*stats.StudentT(level, dof)/stats.StudentT(0.95, dof), halfWidth(s, level))
+}
+
 // oneWayPoints returns L + g at the sizes where that is positive.
 func oneWayPoints(p *plogp.Model) []point {
 	var points []point
 	for i, r := range p.Rows {
 		if t := p.L + r.Seconds[plogp.G]; t > 0 {
-			points = append(points, point{size: r.Size, time: t, lo: math.NaN(), hi: math.NaN(), index: i})
+			points = append(points, point{size: r.Size, time: t, lo: math.NaN(), hi: math.NaN(), notch: math.NaN(), index: i})
 		}
 	}
 	return points

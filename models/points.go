@@ -17,6 +17,7 @@ type point struct {
 	size   int64
 	time   float64
 	lo, hi float64 // the time's interval, or NaN
+	notch  float64 // the interval's half-width if the samples were independent, or NaN
 	kept   int64   // samples behind it
 	index  int     // of its summary
 	held   bool    // a probe showed that it is the first size to wait for its receive
@@ -27,10 +28,18 @@ func pointsOf(summaries []table.Summary) []point {
 	points := make([]point, 0, len(summaries))
 	for i := range summaries {
 		if s := &summaries[i]; s.SizeBytes.Known && s.Time > 0 && !math.IsInf(s.Time, 0) {
-			points = append(points, point{s.SizeBytes.N, s.Time, s.CILo, s.CIHi, s.N - s.NOutliers, i, false})
+			points = append(points, point{s.SizeBytes.N, s.Time, s.CILo, s.CIHi, notch(s), s.N - s.NOutliers, i, false})
 		}
 	}
 	return points
+}
+
+// notch is that of a box plot.
+func notch(s *table.Summary) float64 {
+	if s.N < 8 {
+		return math.NaN()
+	}
+	return 1.57 * (s.P75 - s.P25) / math.Sqrt(float64(s.N))
 }
 
 // bySize makes a fitter of time against size into one of a subject: it is run
@@ -128,7 +137,7 @@ func spikes(points []point) []bool {
 
 // isSwitch reports whether a protocol switch was measured just below point i:
 // the point before is one byte away, as only a bisection leaves it, and their
-// times are apart by more than their intervals and by more than 5%, or a probe found the eager limit there.
+// times are apart by more than their noise and by more than 5%, or a probe found the eager limit there.
 func isSwitch(points []point, i int) bool {
 	if i < 1 || i >= len(points) {
 		return false
@@ -138,7 +147,9 @@ func isSwitch(points []point, i int) bool {
 	if b.size-a.size != 1 || a.size < 4 || dense {
 		return false
 	}
-	return b.held || (a.hi < b.lo || b.hi < a.lo) && relativeJump(a, b) > 0.05
+	// The bisection has confirmed the jump, so samples that lie apart will do where visits are too few to show it.
+	isApart := a.hi < b.lo || b.hi < a.lo || math.Abs(a.time-b.time) > a.notch+b.notch
+	return b.held || isApart && relativeJump(a, b) > 0.05
 }
 
 func relativeJump(a, b point) float64 { return math.Abs(b.time-a.time) / min(a.time, b.time) }

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -86,6 +87,7 @@ func sharedKey(pairs []*table.Model) table.Key {
 func medianParams(typical *table.Model, pairs []*table.Model) []table.Param {
 	params := slices.Clone(typical.Params)
 	values := make([][]float64, len(params))
+	launches := make([][]string, len(params)) // of each value
 	for _, m := range pairs {
 		byName := map[string][]table.Param{}
 		for i, p := range params {
@@ -97,18 +99,54 @@ func medianParams(typical *table.Model, pairs []*table.Model) []table.Param {
 			size, own := max(int64(math.Sqrt(float64(lo)*float64(hi-1))), lo), byName[p.Name]
 			at, _ := slices.BinarySearchFunc(own, size+1, func(q table.Param, size int64) int { return cmp.Compare(q.SizeLo.N, size) })
 			if at--; at >= 0 && (!own[at].SizeHi.Known || size < own[at].SizeHi.N) && !math.IsNaN(own[at].Value) {
-				values[i] = append(values[i], own[at].Value)
+				values[i], launches[i] = append(values[i], own[at].Value), append(launches[i], m.RunID)
 			}
 		}
 	}
 	for i := range params {
 		p := &params[i]
+		p.CILo, p.CIHi = classInterval(values[i], launches[i])
 		slices.Sort(values[i])
 		if p.Value = stats.Quantile(values[i], 0.5); p.Unit == "B" || p.Name == "time" {
 			p.Value = math.Floor(p.Value)
 		}
-		p.CILo, p.CIHi = stats.MedianInterval(values[i])
 		p.NPoints = table.Some(len(values[i]))
 	}
 	return params
+}
+
+// classInterval returns a 95% interval for the median of some pairs' values. The pairs of a launch share its level.
+// So within one launch the interval is over pairs, and covers that launch only; over several it is over launches.
+func classInterval(values []float64, launches []string) (lo, hi float64) {
+	byLaunch := map[string][]float64{}
+	for i, value := range values {
+		byLaunch[launches[i]] = append(byLaunch[launches[i]], value)
+	}
+	if len(byLaunch) <= 1 {
+		return rankInterval(values)
+	}
+	var medians []float64
+	for _, launch := range slices.Sorted(maps.Keys(byLaunch)) {
+		medians = append(medians, stats.MedianInPlace(byLaunch[launch]))
+	}
+	// A bad pair in a launch of its own must not widen the interval, so many launches go by rank.
+	const enoughToRank = 12
+	if len(medians) >= enoughToRank {
+		lo, hi = rankInterval(medians)
+	} else {
+		mean, stddev := stats.MeanStddev(medians)
+		half := stats.StudentT(0.95, len(medians)-1) * stddev / math.Sqrt(float64(len(medians)))
+		lo, hi = max(mean-half, 0), mean+half
+	}
+	median := stats.Median(values)
+	return min(lo, median), max(hi, median)
+}
+
+// rankInterval is a 95% interval for the median of independent values, from their ranks. It takes eight.
+func rankInterval(values []float64) (lo, hi float64) {
+	if len(values) < 8 {
+		return math.NaN(), math.NaN()
+	}
+	sorted, reach := stats.Sorted(values), 1.96*0.5/math.Sqrt(float64(len(values)))
+	return stats.Quantile(sorted, 0.5-reach), stats.Quantile(sorted, 0.5+reach)
 }

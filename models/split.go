@@ -16,6 +16,9 @@ type splitter struct {
 	tails  []float64
 }
 
+// unseenNoise is the relative error that is put down to chance where the points are too few to show their noise.
+const unseenNoise = 0.05
+
 // maxCuts bounds the cuts tried, since the search is quadratic in them. polish makes up for those skipped.
 const maxCuts = 192
 
@@ -77,7 +80,11 @@ func (f *segmenter) anchorTail() {
 		return
 	}
 	m := sumMoments(f.points[first:], f.weights[first:])
-	if relativeError(Curve{m.segment()}, f.points[n-1]) > f.noise {
+	limit := unseenNoise
+	if n < 10 {
+		limit *= 2 // the line may be as far off as the point
+	}
+	if relativeError(Curve{m.segment()}, f.points[n-1]) > limit {
 		f.starts = slices.Insert(f.starts, k, n-1)
 	}
 }
@@ -115,12 +122,16 @@ func outgrowsLines(points []point, i int) bool {
 // coefficients and half a breakpoint, more as points run out; on dense data,
 // where any gain is significant, it must also take 1% off the squared error.
 func (f *segmenter) chooseCount(sse []float64) int {
+	const enoughFreedom = 5
 	n := float64(len(f.points))
+	unseen := unseenNoise * min(max((14-n)/6, 0), 1) // in full up to 8 points, and not at all from 14
 	best, least := 0, math.Inf(1)
 	for i, e := range sse {
 		k := float64(i + 1)
 		// Dividing by the degrees of freedom keeps a fit from winning by running through every point.
-		variance := e/max(n-2*k, 1) + f.noise*f.noise
+		// Where few are left once the breakpoints are counted, a close fit shows little about the noise.
+		noise := max(f.noise, unseen*(1-max(n-3*k+1, 0)/enoughFreedom))
+		variance := e/max(n-2*k, 1) + noise*noise
 		if score := n*math.Log(variance) + k*max(2.5*math.Log(n)*n/(n-k+1), 0.01*n); score < least {
 			best, least = i+1, score
 		}
