@@ -117,7 +117,8 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
-		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.reportCommand(), a.showCommand(), a.synthCommand(), a.initCommand(), a.runCommand(), a.doctorCommand(), a.versionCommand(), manualCommand(),
+		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.compareCommand(), a.reportCommand(), a.showCommand(),
+		a.synthCommand(), a.initCommand(), a.runCommand(), a.doctorCommand(), a.versionCommand(), manualCommand(),
 	)
 	arrangeHelp(root)
 	return root

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pongfit/pongfit/internal/compare"
+	"github.com/pongfit/pongfit/internal/flags"
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/options"
+	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
+	"github.com/pongfit/pongfit/pipelines"
+	"github.com/pongfit/pongfit/table"
+)
+
+func (a *app) compareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare A B... | INPUT --by KEY",
+		Short: "Say whether B is slower than A, and at which sizes",
+		Long: `Say whether B is slower than A, and at which sizes.
+Each INPUT is a side, or with --by each value of a label or key column. Launches of one
+setting differ, so a verdict takes several a side: name a folder of runs or logs for each.
+A ratio is of times, other over base, also where rates are printed.`,
+		Example: `  pongfit compare before.txt after.txt
+  pongfit compare data --by mpi --plot mpi.gp
+  pongfit compare baseline/ tonight/ --fail-slower 0.1`,
+	}
+	var c pipelines.Comparing
+	f := cmd.Flags()
+	flags.Text(f, &c.By, "by", "the sides are the values of `KEY`: a label, or a column such as night")
+	flags.Text(f, &c.Base, "base", "hold the others against `SIDE` (default: the first, or one called before or default)")
+	flags.Func(f, flags.TypeQuantity, "fail-slower",
+		"exit 4 if a side is slower by more than `FRACTION`, and 3 if that cannot be ruled out",
+		func(s string) (err error) {
+			c.Gate = true
+			c.MaxSlowdown, err = parseFraction(s)
+			return err
+		}, nil)
+	flags.Func(f, flags.TypeQuantity, "min-effect", "a change known to be under `FRACTION` is none (default 0.05)",
+		func(s string) (err error) {
+			c.MinEffect, err = parseFraction(s)
+			if err == nil && c.MinEffect == 0 {
+				return errors.New("it must be above 0")
+			}
+			return err
+		}, nil)
+	flags.Text(f, &c.Plot, "plot", "write a gnuplot script of the curves and their ratio to `FILE`")
+	style := addStyleFlags(cmd)
+	job := a.withJob(cmd, cleaning, func(job *pipelines.Job) error {
+		compared, err := job.Compare(c)
+		if errors.Is(err, compare.ErrSides) {
+			return usageError{err}
+		}
+		if err != nil {
+			return err
+		}
+		if compared.Slowdown != "" {
+			a.degraded = true
+			a.console.notice(pipelines.Partial, compared.Slowdown)
+		}
+		return a.printComparison(style, compared)
+	})
+	options.Pair(f, &job.Pair, "only this pair")
+	return cmd
+}
+
+// parseFraction reads 0.1 or 10%. It refuses a bare 10, which would let a slowdown of 1,000% pass.
+func parseFraction(s string) (float64, error) {
+	number, isPercent := strings.CutSuffix(s, "%")
+	value, err := strconv.ParseFloat(number, 64)
+	switch {
+	case err != nil || !(value >= 0) || math.IsInf(value, 0):
+		return 0, errors.New("write a fraction such as 0.1, or 10%")
+	case isPercent:
+		return value / 100, nil
+	case value > 1:
+		return 0, fmt.Errorf("as a fraction that is %g%%; write that, or %g for %s%%", 100*value, value/100, number)
+	}
+	return value, nil
+}
+
+func (a *app) printComparison(s *style, compared *pipelines.Compared) error {
+	if !s.exact() {
+		for _, sentence := range compared.Sentences {
+			fmt.Fprintln(a.stdout, text.Printable(sentence))
+		}
+		return a.printComparisonTables(compared.Rows)
+	}
+	for _, sentence := range compared.Sentences {
+		level := pipelines.Info
+		if slices.Contains(compared.LeftOut, sentence) {
+			level = pipelines.Warning
+		}
+		a.console.notice(level, sentence)
+	}
+	return printExact(a.stdout, s, schema.Comparisons, func(each func(*table.Comparison) error) error {
+		for i := range compared.Rows {
+			if err := each(&compared.Rows[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// printComparisonTables prints a table for each curve of each side.
+func (a *app) printComparisonTables(rows []table.Comparison) error {
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for len(rows) > 0 {
+		first, n := &rows[0], 1
+		for n < len(rows) && rows[n].Other == first.Other && curveHeading(&rows[n]) == curveHeading(first) {
+			n++
+		}
+		fmt.Fprintf(w, "\n%s; launches: %d and %d\n",
+			text.Printable(curveHeading(first)), first.BaseLaunches, first.OtherLaunches)
+		fmt.Fprintf(w, "size\t%s\t%s\tratio\t95%% interval\tverdict\n",
+			text.Printable(first.Base), text.Printable(first.Other))
+		for i := range rows[:n] {
+			fmt.Fprintln(w, strings.Join(comparisonCells(&rows[i]), "\t"))
+		}
+		rows = rows[n:]
+	}
+	return w.Flush()
+}
+
+// curveHeading spells out what the rows of one curve share.
+func curveHeading(row *table.Comparison) string {
+	parts := []string{strings.TrimSpace(row.Op + " " + row.Metric)}
+	for _, name := range []string{"variant", "cluster", "source", "nprocs", "ppn", "concurrency", "problem_size", "msgs"} {
+		value := labels.Value(&row.Key, name)
+		isUsual := name == "source" && value == "native" || name == "msgs" && value == "1"
+		if value != "" && !isUsual {
+			parts = append(parts, name+"="+value)
+		}
+	}
+	if row.Labels != "" {
+		parts = append(parts, labels.Describe(row.Labels))
+	}
+	if row.Class != "" {
+		parts = append(parts, "within a node")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func comparisonCells(row *table.Comparison) []string {
+	spell, size := units.Seconds, "-"
+	if row.SizeBytes.Known {
+		size = units.Size(row.SizeBytes.N)
+	}
+	if ops.IsRate(&row.Key) && row.SizeBytes.N > 0 {
+		spell = func(seconds float64) string { return units.Rate(float64(row.SizeBytes.N) / seconds) }
+	}
+	interval, verdict := "-", row.Verdict
+	if row.CIHi/row.CILo > 100 {
+		interval = "wide"
+	} else if !math.IsNaN(row.CILo) {
+		interval = fmt.Sprintf("%.3f to %.3f", row.CILo, row.CIHi)
+	}
+	if row.LaunchesNeeded.Known && interval != "-" {
+		verdict += fmt.Sprintf(" (needs %d launches)", row.LaunchesNeeded.N)
+	}
+	return []string{size, spell(row.BaseTime), spell(row.OtherTime), fmt.Sprintf("%.3f", row.Ratio), interval, verdict}
+}
