@@ -35,7 +35,7 @@ func (p *prober) timeSends(r *row, warmups, n int) {
 		r.rtt.Each = min(r.rtt.Each, max(trip, 1))
 		r.rtt.Spent += trip
 	}
-	r.os.Spent = r.rtt.Spent
+	r.os.Spent, r.os.Each = r.rtt.Spent, r.rtt.Each
 	r.os.Add(sends, warmups, p.link.Epoch+stamps[0])
 	r.rtt.Add(trips, warmups, p.link.Epoch+stamps[0])
 }

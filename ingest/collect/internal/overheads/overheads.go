@@ -17,8 +17,6 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
-const leastVisits = 3 // before an interval is believed: one batch shares its luck
-
 // Plan says what to measure, and how well.
 type Plan struct {
 	Sizes    []int64 // ascending, from 0
@@ -61,7 +59,6 @@ type row struct {
 	size             int64
 	os, or, rtt, gap sampling.Tally
 	flood            int // messages in a flood; 0 until that has been found
-	visits           int
 }
 
 func (r *row) roundTrip() time.Duration { return time.Duration(stats.Median(r.rtt.Counted) * 1e9) }
@@ -136,54 +133,58 @@ func (p *prober) measure(sizes []int64) {
 
 // visit takes a batch of whatever a row still lacks, and reports whether it lacked anything.
 func (p *prober) visit(r *row) bool {
-	budget := p.Budget / 4
-	trips := max(p.wanted(r, &r.os, budget), p.wanted(r, &r.rtt, budget))
-	receives := p.wanted(r, &r.or, budget)
-	floods := 0
-	if r.size == 0 || !p.DerivedGaps {
-		floods = p.wanted(r, &r.gap, 2*budget)
-	}
-	r.visits++
-	if r.visits == 1 {
+	if r.rtt.Each == 0 {
 		p.timeSends(r, 1, 0)
 	}
+	rule := p.rule(r.size, p.Budget/4)
 	warmups := r.rtt.Affordable(sampling.WarmupTime, 0, 4)
+	trips := max(rule.Next(&r.os), rule.Next(&r.rtt))
 	if trips > 0 {
-		p.timeSends(r, warmups, r.rtt.Affordable(sampling.VisitTime, 1, trips))
+		p.timeSends(r, warmups, trips)
 	}
+	r.or.Each = 2 * r.rtt.Each // each receive waits for a round trip first
+	receives := rule.Next(&r.or)
 	if receives > 0 {
-		p.timeReceives(r, warmups, r.rtt.Affordable(sampling.VisitTime/2, 1, receives))
+		p.timeReceives(r, warmups, receives)
 	}
-	if floods > 0 && r.flood == 0 {
-		p.saturate(r)
-	}
-	for range r.gap.Affordable(floodTime, min(floods, 1), floods) {
-		p.timeFlood(r, r.flood, 0)
+	floods := 0
+	if r.size == 0 || !p.DerivedGaps {
+		floods = p.visitGap(r)
 	}
 	return trips+receives+floods > 0
 }
 
-// wanted returns how many samples the next batch should add to a tally; 0 when it has enough.
-func (p *prober) wanted(r *row, t *sampling.Tally, budget time.Duration) int {
-	n, most := len(t.Counted), p.MaxReps
+// visitGap times the floods of one visit, and returns their number.
+func (p *prober) visitGap(r *row) int {
+	if r.flood == 0 {
+		p.saturate(r)
+	}
+	wanted := p.rule(r.size, p.Budget/2).Next(&r.gap)
+	floods := r.gap.Affordable(floodTime, min(wanted, 1), wanted)
+	if r.gap.Each == 0 { // on a slow link, no flood has been timed yet
+		floods = min(floods, 1)
+	}
+	for range floods {
+		p.timeFlood(r, r.flood, 0)
+	}
+	if p.err == nil {
+		r.gap.JoinLast(floods)
+	}
+	return floods
+}
+
+// rule returns the stopping rule of one metric of a size.
+func (p *prober) rule(size int64, budget time.Duration) stopping.Rule {
+	most := p.MaxReps
 	switch { // small messages are cheap and noisy
-	case r.size <= 1<<10:
+	case size <= 1<<10:
 		most *= 4
-	case r.size <= 64<<10:
+	case size <= 64<<10:
 		most *= 2
 	}
-	switch {
-	case p.Reps > 0:
-		return min(p.Reps-n, max(p.MinReps, p.Reps/10))
-	case n < p.MinReps:
-	case t.Spent >= budget:
-		return 0
-	case r.visits >= leastVisits:
-		if e := stopping.Mean(t, p.Confidence); e.Half <= p.Precision*e.Mean {
-			return 0
-		}
+	return stopping.Rule{
+		Reps: p.Reps, Precision: p.Precision, MinReps: p.MinReps, MaxReps: most, Budget: budget, MeanLevel: p.Confidence,
 	}
-	return min(most-n, max(p.MinReps, n/4))
 }
 
 // series returns the rows that have every metric, and the probes.

@@ -64,9 +64,9 @@ func (p *Pinger) WarmUp(size int64, n int) error {
 	return err
 }
 
-// visit counts up to n round trips of a size, fewer if they are slow. It first
+// visit counts the round trips of a size that wanted asks for, knowing what one takes. It first
 // warms the size up, since the one before has left caches and windows as it needed them.
-func (p *Pinger) visit(size int64, n int) ([]float64, error) {
+func (p *Pinger) visit(size int64, wanted func(*sampling.Tally) int) ([]float64, error) {
 	t, warmups := p.tally(size), 2
 	if t.Each == 0 {
 		if err := p.WarmUp(size, 1); err != nil {
@@ -74,7 +74,7 @@ func (p *Pinger) visit(size int64, n int) ([]float64, error) {
 		}
 		warmups = 8
 	}
-	return p.batch(size, t.Affordable(sampling.WarmupTime, 0, warmups), t.Affordable(sampling.VisitTime, 1, n))
+	return p.batch(size, t.Affordable(sampling.WarmupTime, 0, warmups), wanted(t))
 }
 
 // Connect lets the library open its connection and set up its fast paths, which takes it some messages.
@@ -104,7 +104,7 @@ func (p *Pinger) Sweep(sizes []int64, rule stopping.Rule) (finished bool, err er
 			if p.link.Expired() {
 				break
 			}
-			if _, err := p.visit(size, rule.Next(p.tally(size))); err != nil {
+			if _, err := p.visit(size, rule.Next); err != nil {
 				return false, err
 			}
 		}

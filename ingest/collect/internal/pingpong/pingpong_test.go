@@ -48,7 +48,7 @@ func TestSlowSizesGetFewRepetitions(t *testing.T) {
 	rule := stopping.Rule{Precision: 0.01, MaxReps: 1000, Budget: 250 * time.Millisecond}
 	finished, err := p.Sweep([]int64{8, 4 << 20}, rule)
 	series := p.Series()
-	if err != nil || !finished || len(series[0].Times) < 300 || len(series[1].Times) != 1+stopping.LeastReps {
+	if err != nil || !finished || len(series[0].Times) < 300 || len(series[1].Times) != 1+stopping.LeastVisits {
 		t.Fatalf("%d samples of 8 bytes and %d of 4 MiB, %v", len(series[0].Times), len(series[1].Times), err)
 	}
 	for _, s := range series {

@@ -77,7 +77,8 @@ func (p *Pinger) compare(sizes []int64) ([]float64, error) {
 			if turn > 0 && t.Each > sampling.VisitTime {
 				continue
 			}
-			batch, err := p.visit(sizes[i], t.Affordable(time.Millisecond, 2, reps))
+			n := t.Affordable(time.Millisecond, 2, reps)
+			batch, err := p.visit(sizes[i], func(t *sampling.Tally) int { return t.Affordable(sampling.VisitTime, 1, n) })
 			if err != nil {
 				return nil, err
 			}

@@ -31,14 +31,18 @@ func WithoutGC(work func() error) error {
 // Tally is a series being measured.
 type Tally struct {
 	Series  table.Series
-	Counted []float64     // the times that are not warm-up, in no order
+	Counted []float64     // the times that are not warm-up
+	Visits  []int         // the place among them at which each visit starts
 	Spent   time.Duration // on all its repetitions
 	Each    time.Duration // what a repetition of the last batch took; 0 before the first
 }
 
-// Add records a batch that began at a Unix time, of which the first so many times are warm-up.
-// The start is stored with the batch's first sample alone; the rest follow back to back.
+// Add records a batch that began at a Unix time, of which the first so many times are warm-up. The others
+// are one visit. The start is stored with the batch's first sample alone; the rest follow back to back.
 func (t *Tally) Add(times []float64, warmups int, start int64) {
+	if len(times) > warmups {
+		t.Visits = append(t.Visits, len(t.Counted))
+	}
 	s := &t.Series
 	for i, seconds := range times {
 		status := table.OK
@@ -64,6 +68,21 @@ func (t *Tally) AddSeries(batch *table.Series, warmups int, start int64) {
 	if batch.Status != nil {
 		copy(t.Series.Status[first+warmups:], batch.Status[warmups:])
 	}
+}
+
+// JoinLast makes one visit of the last n, whose batches followed each other back to back.
+func (t *Tally) JoinLast(n int) {
+	if n > 1 {
+		t.Visits = t.Visits[:len(t.Visits)-n+1]
+	}
+}
+
+// Visit returns the counted times of one visit.
+func (t *Tally) Visit(i int) []float64 {
+	if i+1 < len(t.Visits) {
+		return t.Counted[t.Visits[i]:t.Visits[i+1]]
+	}
+	return t.Counted[t.Visits[i]:]
 }
 
 // Affordable returns how many repetitions fit in a span, between least and most.

@@ -60,7 +60,7 @@ func (l *Launch) ruleFor(trials []*Trial) stopping.Rule {
 	for _, t := range trials {
 		series += len(t.Tallies)
 	}
-	rule.MaxReps = min(rule.MaxReps, max(usualSamples/max(series, 1), stopping.LeastReps))
+	rule.MaxReps = min(rule.MaxReps, max(usualSamples/max(series, 1), stopping.LeastVisits))
 	if rule.Reps*series > mostSamples {
 		l.Ledger.Fail(usage.Errorf("%d series of %d repetitions are more than %d samples; ask for fewer",
 			series, rule.Reps, mostSamples))
@@ -80,7 +80,7 @@ func (l *Launch) visitAll(trials []*Trial) (finished bool, err error) {
 			if l.Ledger.TimeLeft() <= 0 {
 				return false, nil
 			}
-			if err := l.visit(t, rule.Next(t.Tallies[0])); err != nil {
+			if err := l.visit(t, rule); err != nil {
 				return false, err
 			}
 		}
@@ -89,8 +89,7 @@ func (l *Launch) visitAll(trials []*Trial) (finished bool, err error) {
 	return true, nil
 }
 
-// visit counts up to n repetitions, fewer if they are slow.
-func (l *Launch) visit(t *Trial, n int) error {
+func (l *Launch) visit(t *Trial, rule stopping.Rule) error {
 	first := t.Tallies[0]
 	if first.Each == 0 { // the first repetition sets things up, and only the second shows what one takes
 		for range 2 {
@@ -106,7 +105,8 @@ func (l *Launch) visit(t *Trial, n int) error {
 	// However slow it is, a repetition that follows another case finds the caches cold.
 	leastWarmups := first.Affordable(sampling.VisitTime, 0, 1)
 	warmups := first.Affordable(sampling.WarmupTime, leastWarmups, 4)
-	return l.batch(t, warmups, first.Affordable(min(l.Rule.Budget/20, sampling.VisitTime), 1, n))
+	// Short batches keep the clock's comparisons close together, also with a fixed number of repetitions.
+	return l.batch(t, warmups, first.Affordable(rule.Budget/20, 1, rule.Next(first)))
 }
 
 func (l *Launch) batch(t *Trial, warmups, n int) error {
