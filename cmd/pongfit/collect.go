@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/spf13/cobra"
 
 	"github.com/pongfit/pongfit/ingest/collect"
@@ -42,6 +43,13 @@ func (a *app) collectorCommand(c collect.Command) *cobra.Command {
 	o.Library = os.Getenv("PONGFIT_MPI_LIBRARY")
 	flags.Text(f, &o.Library, "mpi-library",
 		"the MPI library `FILE` to load (default $PONGFIT_MPI_LIBRARY, else the launcher's)")
+	expectHosts := func(list string) (err error) {
+		o.ExpectHosts, err = topology.Expand(list)
+		return err
+	}
+	flags.Func(f, flags.TypeText, "expect-hosts",
+		"measure nothing unless the launch has just the hosts of this `LIST`, such as n[01-16]", expectHosts, nil)
+	flags.Count(f, &o.ExpectPPN, "expect-ppn", "measure nothing unless each host has `N` ranks")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		finish()
 		// Never stopped: a second signal, from the launcher, must not cut the last write short.

@@ -65,6 +65,10 @@ type Options struct {
 	// It is negative for none.
 	Retests int
 
+	// The launch must have these hosts, and so many ranks on each. Without them, it may have any.
+	ExpectHosts []string
+	ExpectPPN   int
+
 	TimeLimit  time.Duration
 	StallLimit time.Duration // how long a rank may give no sign of life; ten minutes by default
 	Seed       uint64

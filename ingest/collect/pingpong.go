@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/launchcheck"
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/link"
 	"github.com/pongfit/pongfit/ingest/collect/internal/pingpong"
@@ -74,7 +75,15 @@ func runPingPong(s *session) error {
 	if err != nil {
 		return err
 	}
-	return director.Measure(plan, extraSizes)
+	transport := launchcheck.Transport{Layout: s.layout}
+	director.Observe = transport.Add
+	if err := director.Measure(plan, extraSizes); err != nil {
+		return err
+	}
+	if warning := transport.Warning(); warning != "" {
+		s.ledger.Warn("%s", warning)
+	}
+	return nil
 }
 
 // sweepPair measures one pair, at the options' sizes and on both sides of each protocol switch.

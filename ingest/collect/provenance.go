@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/devices"
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/internal/mpi"
 	"github.com/pongfit/pongfit/internal/provenance"
@@ -19,6 +20,8 @@ func newProvenance(collector string, world mpi.World, l *layout.Layout) provenan
 		Collector: collector,
 		MPI:       provenance.MPI{Library: info.Library, ABI: info.ABI, Version: info.Version},
 		Transport: transportSettings(os.Environ()),
+		Binding:   l.UsualBinding(),
+		Devices:   devices.Group(l.Devices()),
 		JobID:     jobID(),
 		Kernel:    readKernelFile("/proc/sys/kernel/osrelease"),
 		Go:        runtime.Version(),
@@ -53,7 +56,8 @@ var (
 	// transportPrefixes start the variables that steer MPI's choice and tuning of a transport.
 	transportPrefixes = []string{
 		"OMPI_MCA_btl", "OMPI_MCA_pml", "OMPI_MCA_mtl", "OMPI_MCA_osc", "OMPI_MCA_coll", "OMPI_MCA_smsc",
-		"OMPI_MCA_mpi_", "UCX_", "FI_", "PSM2_", "PSM3_", "MPIR_CVAR_", "MPICH_", "I_MPI_", "MV2_",
+		"OMPI_MCA_mpi_", "UCX_", "FI_", "PSM2_", "PSM3_", "MPIR_CVAR_", "MPICH_", "I_MPI_", "MV2_", "MVP_",
+		"OMPI_MCA_opal_common", "UCC_", "HCOLL_",
 	}
 	// perLaunchWords mark a launch's own addresses and keys, which differ every time.
 	perLaunchWords = []string{"KEY", "UUID", "TOKEN", "SECRET", "HOSTNAME", "I_MPI_INFO", "I_MPI_HYDRA", "I_MPI_PIN_"}

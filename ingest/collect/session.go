@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/comm"
+	"github.com/pongfit/pongfit/ingest/collect/internal/launchcheck"
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/rounds"
 	"github.com/pongfit/pongfit/ingest/collect/internal/team"
@@ -50,17 +51,20 @@ func (s *session) run(world mpi.World, c *collector) error {
 type introduction struct {
 	Place  layout.Place
 	Labels string
+	MPI    mpi.Info
 }
 
 // introduce has rank 0 learn where the ranks are, check that they agree, and open the ledger.
 func (s *session) introduce(c *collector) error {
-	ranks, err := comm.Gather(s.comm, introduction{layout.Here(), s.Labels})
+	ranks, err := comm.Gather(s.comm, introduction{layout.Here(), s.Labels, s.comm.Info()})
 	if err != nil || !s.isRoot() {
 		return err
 	}
 	var places []layout.Place
+	var libraries []mpi.Info
 	for _, rank := range ranks {
 		places = append(places, rank.Place)
+		libraries = append(libraries, rank.MPI)
 	}
 	s.layout = layout.New(places)
 	s.dog.SetLayout(s.layout)
@@ -68,7 +72,12 @@ func (s *session) introduce(c *collector) error {
 		s.ledger.Fail(usage.Errorf("rank 0 has %s, and rank %d on %s has %s; give every rank the same --label",
 			describeLabels(s.Labels), rank, s.layout.Host(rank), describeLabels(ranks[rank].Labels)))
 	}
+	s.ledger.Fail(launchcheck.Names(s.layout))
+	s.ledger.Fail(launchcheck.Expected(s.layout, s.ExpectHosts, s.ExpectPPN))
 	s.ledger.open(&s.Options, s.layout, newProvenance(c.name, s.comm.World, s.layout))
+	for _, warning := range launchcheck.Libraries(s.layout, libraries) {
+		s.ledger.Warn("%s", warning)
+	}
 	return nil
 }
 

@@ -27,15 +27,45 @@ int pf_reserve(size_t bytes) {
     return 0;
 }
 
+char *pf_staging(size_t bytes) {
+    static char *staging;
+    static size_t room;
+    if (staging == NULL || bytes > room) {
+        free(staging);
+        room = 2 * bytes;
+        staging = malloc(room);
+    }
+    return staging;
+}
+
 int pf_send(int to, const void *data, int bytes) {
-    return mpi.Send(data, bytes, mpi.BYTE, to, PF_TAG_CONTROL, mpi.COMM_WORLD);
+    char *staging = pf_staging(bytes);
+    if (staging == NULL)
+        return PF_NO_MEMORY;
+    memcpy(staging, data, bytes);
+    return mpi.Send(staging, bytes, mpi.BYTE, to, PF_TAG_CONTROL, mpi.COMM_WORLD);
 }
 
 int pf_recv(int from, void *data, int bytes) {
-    return mpi.Recv(data, bytes, mpi.BYTE, from, PF_TAG_CONTROL, mpi.COMM_WORLD, mpi.STATUS_IGNORE);
+    char *staging = pf_staging(bytes);
+    if (staging == NULL)
+        return PF_NO_MEMORY;
+    TRY(mpi.Recv(staging, bytes, mpi.BYTE, from, PF_TAG_CONTROL, mpi.COMM_WORLD, mpi.STATUS_IGNORE));
+    memcpy(data, staging, bytes);
+    return 0;
 }
 
-int pf_bcast(void *data, int bytes) { return mpi.Bcast(data, bytes, mpi.BYTE, 0, mpi.COMM_WORLD); }
+int pf_bcast(void *data, int bytes, int receiving, Handle among) {
+    char *staging = pf_staging(bytes);
+    if (staging == NULL)
+        return PF_NO_MEMORY;
+    if (!receiving)
+        memcpy(staging, data, bytes);
+    TRY(mpi.Bcast(staging, bytes, mpi.BYTE, 0, among));
+    if (receiving)
+        memcpy(data, staging, bytes);
+    return 0;
+}
 
 /* Naps grow to 2 ms: short waits end soon, and long ones seldom wake a core that is measuring. */
 int pf_rest(int anew, int64_t patience, int *done) {
@@ -61,11 +91,13 @@ int pf_rest(int anew, int64_t patience, int *done) {
 int pf_pulse(int to, int from) { return mpi.Send(&from, sizeof from, mpi.BYTE, to, PF_TAG_PULSE, mpi.COMM_WORLD); }
 
 int pf_take_pulse(int *from) {
-    int any = (int)mpi.ANY_SOURCE, found = 0;
-    *from = -1;
+    int any = (int)mpi.ANY_SOURCE, found = 0, sender = -1;
     for (int i = 0; i < 8 && !found; i++)
         TRY(mpi.Iprobe(any, PF_TAG_PULSE, mpi.COMM_WORLD, &found, mpi.STATUS_IGNORE));
-    return found ? mpi.Recv(from, sizeof *from, mpi.BYTE, any, PF_TAG_PULSE, mpi.COMM_WORLD, mpi.STATUS_IGNORE) : 0;
+    if (found)
+        TRY(mpi.Recv(&sender, sizeof sender, mpi.BYTE, any, PF_TAG_PULSE, mpi.COMM_WORLD, mpi.STATUS_IGNORE));
+    *from = sender;
+    return 0;
 }
 
 /* Not MPI_Alltoall, which relays short messages through a few ranks. */

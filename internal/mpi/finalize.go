@@ -14,9 +14,9 @@ import (
 	"time"
 )
 
-// In MPI_Finalize, MPICH before 4.2 on UCX asks each rank that it has sent to for a receipt. With its own receipts in, it
-// waits in the launcher's barrier and gives no more, so over TCP a rank that asks late waits for good (MPICH's pull request 6596).
-// No rank asks late if each has sent to every other, and all have left MPI before the first one asks.
+// In MPI_Finalize, MPICH before 4.2 on UCX asks each rank that it has sent to for a receipt. With its own receipts in,
+// it waits in the launcher's barrier and gives no more, so over TCP a rank that asks late waits for good (MPICH's pull
+// request 6596). No rank asks late if each has sent to every other, and all have left MPI before the first one asks.
 var stallsInFinalize = regexp.MustCompile(`(?s)^MPICH Version:\s*(3\.|4\.[01]\D).*Device:\s*ch4:ucx`)
 
 // leaveTime is how long the slowest rank is given to return from its last call.

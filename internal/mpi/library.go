@@ -1,98 +1,95 @@
 package mpi
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 )
 
+// The libraries' files, by family. MVAPICH 4's is libmpi.so.0, and Cray's are named after their compilers.
+var (
+	openMPIFile = regexp.MustCompile(`^libmpi\.so\.[2-9]0$`)
+	mpichFile   = regexp.MustCompile(
+		`^(libmpi\.so\.(0|12)|libmpich\.so\.12|libmpi_(cray|gnu|intel|nvidia|aocc|amd)(_\d+)?\.so\.12)$`)
+)
+
+// The names under which the system's libraries are asked for.
 var (
 	openMPINames = []string{"libmpi.so.40"}
 	mpichNames   = []string{"libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12"}
 )
 
-// Launch is what the launcher told this process through its environment.
-type Launch struct {
-	Rank, Size int    // Size is 0 without a known launcher
-	Variable   string // that gave Size
+// choice says which library is meant: the user's own or, if there is none, the first of the system's that loads.
+type choice struct {
+	own    string   // a file
+	system []string // names for the dynamic loader
+	// bypassed is a launcher outside the system's folders that has no library beside it.
+	// The system's library may then not be the one that the user has in mind.
+	bypassed string
 }
 
-// Launched reads the launcher's variables. A launcher's own come before
-// Slurm's, which mpirun's daemons inherit when they run inside an allocation.
-func Launched() Launch {
-	for _, names := range [][2]string{
-		{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}, {"PMI_SIZE", "PMI_RANK"}, {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
-	} {
-		if size, err := strconv.Atoi(os.Getenv(names[0])); err == nil {
-			rank, _ := strconv.Atoi(os.Getenv(names[1])) // without one, this process speaks as rank 0
-			return Launch{rank, size, names[0]}
+// choose looks for the library of a launcher, which is the zero value under srun. What the user has loaded comes
+// before what the system has. Slurm sets PMI's variables whatever the library, so they only order the system's.
+func choose(started launcher) choice {
+	var programs []string
+	if started.program != "" {
+		programs = append(programs, started.program)
+	}
+	// Open MPI 5's daemons may be installed apart from it.
+	if mpirun, err := exec.LookPath("mpirun"); err == nil && !isSystemFile(started.program) {
+		target, _ := filepath.EvalSymlinks(mpirun) // it has just been found
+		programs = append(programs, mpirun, target)
+	}
+	programs = slices.DeleteFunc(programs, isSystemFile)
+
+	var folders []string
+	for _, program := range programs {
+		for _, lib := range []string{"lib", "lib64", "lib/release"} {
+			folders = append(folders, filepath.Join(filepath.Dir(program), "..", lib))
 		}
 	}
-	return Launch{}
+	folders = append(folders, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
+	if cray := os.Getenv("CRAY_MPICH_DIR"); cray != "" {
+		folders = append(folders, filepath.Join(cray, "lib"))
+	}
+	for _, folder := range folders {
+		if file := libraryIn(folder, started.family); file != "" {
+			return choice{own: file}
+		}
+	}
+
+	c := choice{system: slices.Concat(openMPINames, mpichNames)}
+	if started.family == mpichFamily || started.family == anyFamily && Launched().Variable == "PMI_SIZE" {
+		c.system = slices.Concat(mpichNames, openMPINames)
+	}
+	if len(programs) > 0 {
+		c.bypassed = programs[len(programs)-1]
+	}
+	return c
 }
 
-// Candidates lists the libraries to try, in order: the launcher's family before
-// the other, and within a family the copy installed with the launcher before the system's.
-func Candidates() []string {
-	families := [][]string{openMPINames, mpichNames}
-	if Launched().Variable == "PMI_SIZE" {
-		slices.Reverse(families)
+// libraryIn returns a folder's MPI library of a family, or "".
+func libraryIn(folder string, wanted family) string {
+	// A folder of the system's says nothing of what the user wants, and may hold both families.
+	if isSystemFile(filepath.Join(folder, "library")) {
+		return ""
 	}
-	var list []string
-	launcher := launcherFolder()
-	for _, names := range families {
-		for _, name := range names {
-			for _, lib := range []string{"lib", "lib64", "lib/release"} {
-				path := filepath.Join(launcher, "..", lib, name)
-				if _, err := os.Stat(path); launcher != "" && err == nil {
-					list = append(list, path)
-				}
-			}
+	entries, _ := os.ReadDir(folder) // search paths name folders that are not there
+	for _, entry := range entries {
+		name := entry.Name()
+		if wanted != mpichFamily && openMPIFile.MatchString(name) || wanted != openMPIFamily && mpichFile.MatchString(name) {
+			return filepath.Join(folder, name)
 		}
-		list = append(list, names...)
-	}
-	return list
-}
-
-// launcherFolder returns the folder of the launcher or daemon that started this
-// process, or else that of the mpirun on PATH.
-func launcherFolder() string {
-	launchers := []string{"orted", "orterun", "prte", "prted", "prterun", "hydra_pmi_proxy", "mpiexec.hydra"}
-	for pid := os.Getppid(); pid > 1; pid = parentOf(pid) {
-		if exe, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)); err == nil && slices.Contains(launchers, filepath.Base(exe)) {
-			return filepath.Dir(exe)
-		}
-	}
-	if path, err := exec.LookPath("mpirun"); err == nil {
-		return filepath.Dir(path)
 	}
 	return ""
 }
 
-func parentOf(pid int) int {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	// The fields after the name, which may itself hold brackets, are the state and the parent.
-	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
-		parent, _ := strconv.Atoi(string(fields[1]))
-		return parent
-	}
-	return 0
-}
-
-// Check fails if the library found fewer ranks than the launcher started. Under
-// the other family's launcher, every process believes itself rank 0 of 1.
-func (l Launch) Check(info Info) error {
-	switch {
-	case l.Size > 1 && info.Size == 1:
-		return fmt.Errorf("wrong launcher: it started %d ranks (%s), but %s sees only one; "+
-			"use that library's own mpirun (under srun, the matching --mpi=), or name the launcher's library with --mpi-library",
-			l.Size, l.Variable, info.Library)
-	case info.Size == 1:
-		return ErrOneRank
-	}
-	return nil
+// isSystemFile reports whether a program or library lies where the system finds it without being told.
+func isSystemFile(path string) bool {
+	folder := strings.TrimPrefix(filepath.Dir(path), "/usr")
+	isMultiarch, _ := filepath.Match("/lib/*-linux-*", folder)
+	return isMultiarch || slices.Contains([]string{"/bin", "/lib", "/lib64"}, folder)
 }

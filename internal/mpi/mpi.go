@@ -1,6 +1,10 @@
 // Package mpi loads an MPI library at run time and runs the timed loops, which
 // are written in C so that nothing of Go stands between two clock reads.
 //
+// MPI is never given Go's memory. A library that uses RDMA remembers which pages it has registered, and learns that
+// they are gone by hooking libc, which Go does not call when it returns pages to the kernel. So control messages
+// are copied through C's memory, and the reference programs take theirs from [Team.Floats].
+//
 // It is the only package that uses cgo. Without cgo, Open returns an error.
 package mpi
 
@@ -21,6 +25,8 @@ type Info struct {
 	Library    string // the file
 	ABI        string // openmpi or mpich
 	Version    string // the library's own words
+	// Bypassed is a launcher of the user's that has no library beside it, so that the system's was loaded.
+	Bypassed string
 }
 
 // World is MPI_COMM_WORLD. Every call, and Open, must come from one goroutine
@@ -33,7 +39,8 @@ type World interface {
 	Recv(from int) ([]byte, error)
 	// Share returns rank 0's data on every rank.
 	Share(data []byte) ([]byte, error)
-	// Rest is a barrier at which ranks sleep, leaving the cores to those still at work. They call meanwhile every so often.
+	// Rest is a barrier at which ranks sleep, leaving the cores to those still at work.
+	// They call meanwhile every so often.
 	Rest(every time.Duration, meanwhile func() error) error
 	// Pulse sends a sign of life. TakePulse returns the sender of one that has come, or -1.
 	Pulse(to int) error
@@ -45,7 +52,8 @@ type World interface {
 	Now() int64
 	Clock() (resolution, cost time.Duration)
 
-	// Team is called by all ranks, and gives those listed, in order from rank 0, a team and the others nil. There is one at a time.
+	// Team is called by all ranks, and gives those listed, in order from rank 0, a team and the others nil.
+	// There is one at a time.
 	Team(ranks []int) (Team, error)
 
 	Pairs
@@ -78,7 +86,9 @@ type Team interface {
 	// Buffers returns the two that Collective sends from and receives into. A broadcast uses the second alone.
 	Buffers(size int64) (out, in []byte, err error)
 
-	// These are for the reference programs. Shift is MPI_Sendrecv, and Sum MPI_Allreduce.
+	// These are for the reference programs. Floats returns zeros in C's memory, which last until Close; the data
+	// of the other calls must come from there. Shift is MPI_Sendrecv, and Sum MPI_Allreduce.
+	Floats(n int) ([]float64, error)
 	SendFloats(to int, data []float64) error
 	RecvFloats(from int, data []float64) error
 	Shift(out []float64, to int, in []float64, from int) error
@@ -99,7 +109,8 @@ var (
 // Offset says that at a time of this rank's clock, another's was Offset ahead, give or take Bound.
 type Offset struct{ At, Offset, Bound int64 }
 
-// Plan says that the global time is t + Offset + Drift·(t − At) at this rank's time t, and that a repetition starts Slack after the last rank is ready.
+// Plan says that the global time is t + Offset + Drift·(t − At) at this rank's time t,
+// and that a repetition starts Slack after the last rank is ready.
 type Plan struct {
 	At, Offset int64
 	Drift      float64
@@ -126,7 +137,8 @@ type Pairs interface {
 
 	// Ping makes round trips of size bytes, and stores the time before the first and after each.
 	Ping(peer int, size int64, stamps []int64) error
-	// Sends makes round trips with an empty reply. It stores the time before the first, and after each send call and each reply.
+	// Sends makes round trips with an empty reply.
+	// It stores the time before the first, and after each send call and each reply.
 	Sends(peer int, size int64, nonblocking bool, stamps []int64) error
 	// Receives asks for a message, pauses until it has arrived, and stores how long each receive took.
 	Receives(peer int, size int64, nonblocking bool, pause time.Duration, times []int64) error

@@ -35,11 +35,13 @@ func (w *world) Answer(peer int, size int64, burst int, reply int64, n int) erro
 }
 
 func (w *world) Sends(peer int, size int64, nonblocking bool, stamps []int64) error {
-	return w.exchanged(C.pf_sends(C.int(peer), C.int(size), truth(nonblocking), C.int(len(stamps)/2), words(stamps)), peer, size)
+	code := C.pf_sends(C.int(peer), C.int(size), truth(nonblocking), C.int(len(stamps)/2), words(stamps))
+	return w.exchanged(code, peer, size)
 }
 
 func (w *world) Receives(peer int, size int64, nonblocking bool, pause time.Duration, times []int64) error {
-	code := C.pf_receives(C.int(peer), C.int(size), truth(nonblocking), C.int64_t(pause), C.int(len(times)), words(times))
+	n := C.int(len(times))
+	code := C.pf_receives(C.int(peer), C.int(size), truth(nonblocking), C.int64_t(pause), n, words(times))
 	return w.exchanged(code, peer, size)
 }
 

@@ -63,9 +63,11 @@ const char *pf_error_text(int code);
 /* control.c */
 extern char *pf_out, *pf_in; /* message buffers: page-aligned and touched */
 int pf_reserve(size_t bytes);
+/* Returns C memory for a control message, or NULL. What is in it lasts until the next call. */
+char *pf_staging(size_t bytes);
 int pf_send(int to, const void *data, int bytes);
 int pf_recv(int from, void *data, int bytes);
-int pf_bcast(void *data, int bytes);
+int pf_bcast(void *data, int bytes, int receiving, Handle among);
 int pf_rest(int anew, int64_t patience, int *done);
 int pf_pulse(int to, int from);
 int pf_take_pulse(int *from); /* -1 if none has come */
@@ -88,8 +90,7 @@ int pf_hold(int peer, int bytes);
 extern Handle pf_team;
 int pf_team_open(int member, int rank);
 int pf_team_close(void);
-int pf_team_bcast(void *data, int bytes);
-int pf_team_gather(const void *mine, void *all, int bytes);
+int pf_team_gather(const int64_t *mine, size_t words, int64_t *all, size_t all_words);
 int pf_team_barrier(void);
 int pf_team_send(int to, const void *data, int bytes);
 int pf_team_recv(int from, void *data, int bytes);

@@ -2,6 +2,7 @@
 
 package mpi
 
+// #include <stdlib.h>
 // #include "shim.h"
 import "C"
 
@@ -14,6 +15,7 @@ import (
 type team struct {
 	*world
 	rank, size int
+	allocated  []unsafe.Pointer // by Floats
 }
 
 func (t *team) Rank() int { return t.rank }
@@ -27,17 +29,20 @@ func (w *world) Team(ranks []int) (Team, error) {
 	if err != nil || !member {
 		return nil, err
 	}
-	return &team{w, rank, len(ranks)}, nil
+	return &team{world: w, rank: rank, size: len(ranks)}, nil
 }
 
-func (t *team) Close() error { return t.check(C.pf_team_close(), "leaving a team") }
+func (t *team) Close() error {
+	for _, memory := range t.allocated {
+		C.free(memory)
+	}
+	t.allocated = nil
+	return t.check(C.pf_team_close(), "leaving a team")
+}
 
 func (t *team) Barrier() error { return t.check(C.pf_team_barrier(), "in a barrier") }
 
-func (t *team) Share(data []byte) ([]byte, error) {
-	data, code := transfer(data, t.info.Rank != 0, func(b []byte) C.int { return C.pf_team_bcast(address(b), C.int(len(b))) })
-	return data, t.check(code, "in a broadcast")
-}
+func (t *team) Share(data []byte) ([]byte, error) { return t.broadcast(data, C.pf_team) }
 
 func (t *team) Gather(mine []int64) (byRank [][]int64, err error) {
 	var all []int64
@@ -50,7 +55,17 @@ func (t *team) Gather(mine []int64) (byRank [][]int64, err error) {
 	if len(mine) == 0 {
 		return byRank, nil
 	}
-	return byRank, t.check(C.pf_team_gather(unsafe.Pointer(words(mine)), unsafe.Pointer(words(all)), C.int(8*len(mine))), "gathering times")
+	code := C.pf_team_gather(words(mine), C.size_t(len(mine)), words(all), C.size_t(len(all)))
+	return byRank, t.check(code, "gathering times")
+}
+
+func (t *team) Floats(n int) ([]float64, error) {
+	memory := C.calloc(C.size_t(n), 8)
+	if memory == nil {
+		return nil, t.check(C.PF_NO_MEMORY, "allocating %d doubles", n)
+	}
+	t.allocated = append(t.allocated, memory)
+	return unsafe.Slice((*float64)(memory), n), nil
 }
 
 func floats(data []float64) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
@@ -64,7 +79,8 @@ func (t *team) RecvFloats(from int, data []float64) error {
 }
 
 func (t *team) Shift(out []float64, to int, in []float64, from int) error {
-	return t.exchanged(C.pf_team_shift(floats(out), C.int(to), floats(in), C.int(from), C.int(8*len(out))), to, int64(8*len(out)))
+	code := C.pf_team_shift(floats(out), C.int(to), floats(in), C.int(from), C.int(8*len(out)))
+	return t.exchanged(code, to, int64(8*len(out)))
 }
 
 func (t *team) Sum(mine float64) (float64, error) {
@@ -89,7 +105,8 @@ type window struct {
 }
 
 func (t *team) Window(words int, allocate bool) (Window, error) {
-	if err := t.check(C.pf_window_open(C.size_t(words), truth(allocate)), "making a window of %d bytes", 8*words); err != nil {
+	code := C.pf_window_open(C.size_t(words), truth(allocate))
+	if err := t.check(code, "making a window of %d bytes", 8*words); err != nil {
 		return nil, err
 	}
 	return &window{t.world, words}, nil
@@ -105,6 +122,7 @@ func (w *window) Fence() error { return w.check(C.pf_fence(), "in a fence") }
 
 func (w *window) Superstep(transfers []Transfer, get, opening bool) (time.Duration, error) {
 	var elapsed C.int64_t
-	code := C.pf_superstep((*C.struct_pf_transfer)(unsafe.Pointer(unsafe.SliceData(transfers))), C.int(len(transfers)), truth(get), truth(opening), &elapsed)
+	first := (*C.struct_pf_transfer)(unsafe.Pointer(unsafe.SliceData(transfers)))
+	code := C.pf_superstep(first, C.int(len(transfers)), truth(get), truth(opening), &elapsed)
 	return time.Duration(elapsed), w.check(code, "in a superstep")
 }

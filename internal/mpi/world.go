@@ -22,16 +22,18 @@ type world struct{ info Info }
 
 // Open loads the named library, or without a name the launcher's, and starts MPI.
 func Open(library string) (World, error) {
-	if err := load(library); err != nil {
+	bypassed, err := load(library)
+	if err != nil {
 		return nil, err
 	}
-	w := &world{Info{Library: C.GoString(C.pf_library_path()), ABI: "mpich"}}
+	w := &world{Info{Library: C.GoString(C.pf_library_path()), ABI: "mpich", Bypassed: bypassed}}
 	if C.pf_is_open_mpi() != 0 {
 		w.info.ABI = "openmpi"
 	}
 	var rank, size C.int
 	if code := C.pf_init(&rank, &size); code != 0 {
-		return nil, fmt.Errorf("%s did not start (error %d); check that a plain MPI program runs under the same launcher", w.info.Library, code)
+		return nil, fmt.Errorf("%s did not start (error %d); check that a plain MPI program runs under the same launcher",
+			w.info.Library, code)
 	}
 	w.info.Rank, w.info.Size = int(rank), int(size)
 	firstLine, _, _ := strings.Cut(C.GoString(C.pf_library_version()), "\n")
@@ -39,33 +41,45 @@ func Open(library string) (World, error) {
 	return w, nil
 }
 
-func load(library string) error {
-	try := func(name string) string {
-		cName := C.CString(name)
-		defer C.free(unsafe.Pointer(cName))
-		return C.GoString(C.pf_load(cName))
-	}
+// tryToLoad returns why a library cannot be loaded, or "".
+func tryToLoad(name string) string {
+	cName := C.CString(name)
+	defer C.free(unsafe.Pointer(cName))
+	return C.GoString(C.pf_load(cName))
+}
+
+// load returns [Info.Bypassed]. A library of the user's that does not load is an error, not a reason to take another.
+func load(library string) (bypassed string, err error) {
 	if library != "" {
-		if why := try(library); why != "" {
-			return fmt.Errorf("cannot load the MPI library %s: %s; correct --mpi-library or PONGFIT_MPI_LIBRARY", library, why)
+		if why := tryToLoad(library); why != "" {
+			return "", fmt.Errorf("cannot load the MPI library %s: %s; correct --mpi-library or PONGFIT_MPI_LIBRARY",
+				library, why)
 		}
-		return nil
+		return "", nil
+	}
+	chosen := choose(findLauncher())
+	if chosen.own != "" {
+		if why := tryToLoad(chosen.own); why != "" {
+			return "", fmt.Errorf("cannot load the MPI library %s: %s; load all of its module, "+
+				"or name another library with --mpi-library", chosen.own, why)
+		}
+		return "", nil
 	}
 	var reasons []string
-	for _, name := range Candidates() {
-		why := try(name)
-		if why == "" {
-			return nil
-		}
-		if strings.HasPrefix(why, name+": cannot open") {
+	for _, name := range chosen.system {
+		why := tryToLoad(name)
+		switch {
+		case why == "":
+			return chosen.bypassed, nil
+		case strings.HasPrefix(why, name+": cannot open"):
 			why = "no " + name
-		} else if !strings.Contains(why, name) {
+		case !strings.Contains(why, name):
 			why = name + ": " + why
 		}
 		reasons = append(reasons, why)
 	}
-	return fmt.Errorf("found no MPI library (%s); install Open MPI or MPICH, load its module, or name the library with --mpi-library",
-		strings.Join(reasons, ", "))
+	return "", fmt.Errorf("found no MPI library (%s); install Open MPI or MPICH, load its module, "+
+		"or name the library with --mpi-library", strings.Join(reasons, ", "))
 }
 
 func (w *world) Info() Info { return w.info }
@@ -75,20 +89,24 @@ func (w *world) check(code C.int, doing string, args ...any) error {
 	if code == 0 {
 		return nil
 	}
-	return fmt.Errorf("rank %d, %s: %s", w.info.Rank, fmt.Sprintf(doing, args...), C.GoString(C.pf_error_text(code)))
+	cause := C.GoString(C.pf_error_text(code))
+	return fmt.Errorf("rank %d, %s: %s", w.info.Rank, fmt.Sprintf(doing, args...), cause)
 }
 
 func address(data []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
 
-// transfer passes a length and then that many bytes through move, in pieces that an int can count.
+// longestPiece bounds the C memory through which a long message is copied.
+const longestPiece = 4 << 20
+
+// transfer passes a length and then that many bytes through move, in pieces.
 func transfer(data []byte, receiving bool, move func([]byte) C.int) ([]byte, C.int) {
 	length := binary.LittleEndian.AppendUint64(nil, uint64(len(data)))
 	code := move(length)
 	if receiving && code == 0 {
 		data = make([]byte, binary.LittleEndian.Uint64(length))
 	}
-	for at := 0; at < len(data) && code == 0; at += MaxMessage {
-		code = move(data[at:min(at+MaxMessage, len(data))])
+	for at := 0; at < len(data) && code == 0; at += longestPiece {
+		code = move(data[at:min(at+longestPiece, len(data))])
 	}
 	return data, code
 }
@@ -104,7 +122,14 @@ func (w *world) Recv(from int) ([]byte, error) {
 }
 
 func (w *world) Share(data []byte) ([]byte, error) {
-	data, code := transfer(data, w.info.Rank != 0, func(b []byte) C.int { return C.pf_bcast(address(b), C.int(len(b))) })
+	return w.broadcast(data, C.mpi.COMM_WORLD)
+}
+
+func (w *world) broadcast(data []byte, among C.Handle) ([]byte, error) {
+	receiving := w.info.Rank != 0
+	data, code := transfer(data, receiving, func(b []byte) C.int {
+		return C.pf_bcast(address(b), C.int(len(b)), truth(receiving), among)
+	})
 	return data, w.check(code, "in a broadcast")
 }
 

@@ -3,6 +3,7 @@
 package provenance
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -25,6 +26,9 @@ type Record struct {
 	// Switches has the first size of each new protocol, by kind of pair.
 	Switches  map[string][]int64 `json:"protocol_switches_bytes,omitempty"`
 	Placement []Place            `json:"placement"` // by rank
+	// Binding has the CPUs that the first rank of most hosts may use.
+	Binding string   `json:"binding,omitempty"`
+	Devices []Device `json:"network_devices,omitempty"`
 	// ResultError is the furthest that a program's result lay from the serial one.
 	ResultError float64        `json:"result_error,omitempty"`
 	Topology    *topology.Tree `json:"topology,omitempty"`
@@ -54,6 +58,14 @@ type Clock struct {
 type Place struct {
 	Host string `json:"host"`
 	CPUs string `json:"cpus"` // those it may use, such as 0-3,8
+}
+
+// Device is a network port that was up, on some hosts that all have it alike.
+type Device struct {
+	Name     string `json:"name"` // such as mlx5_0:1 or eth0
+	Rate     string `json:"rate,omitempty"`
+	Firmware string `json:"firmware,omitempty"`
+	Hosts    string `json:"hosts"` // as a host list, such as n[01-16]
 }
 
 // Parse reads the provenance of a run. The record is empty if no collector made the run.
@@ -100,5 +112,25 @@ func (r *Record) Setup(pongfitVersion string) map[string]string {
 		"pongfit":     pongfitVersion,
 	}
 	maps.Copy(setup, r.Transport)
+	if r.Binding != "" {
+		setup["binding"] = "CPUs " + r.Binding
+	}
+	// A device's commonest state is listed first. It goes without its hosts, so that a node that is away changes nothing.
+	for _, device := range r.Devices {
+		name := "device " + device.Name
+		if setup[name] == "" {
+			setup[name] = device.state()
+		} else {
+			setup[name] += "; on " + device.Hosts + " " + device.state()
+		}
+	}
 	return setup
+}
+
+func (d Device) state() string {
+	state := cmp.Or(d.Rate, "up")
+	if d.Firmware != "" {
+		state += ", firmware " + d.Firmware
+	}
+	return state
 }

@@ -28,6 +28,9 @@ func (s Spy) Wrap(settingsAndCommand ...string) []string {
 	return append([]string{"env", "PONGFIT_MPI_LIBRARY=" + s.library(), "SPY_LOG=" + filepath.Join(s.Dir, "spy")}, settingsAndCommand...)
 }
 
+// Preload returns the setting with which the spy also sees calls of libc.
+func (s Spy) Preload() string { return "LD_PRELOAD=" + s.library() }
+
 // Notes returns a rank's notes of one kind, in order.
 func (s Spy) Notes(rank int, kind string) (values []int64, err error) {
 	data, err := os.ReadFile(filepath.Join(s.Dir, "spy."+strconv.Itoa(rank)))

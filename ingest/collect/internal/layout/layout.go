@@ -4,6 +4,7 @@ package layout
 import (
 	"slices"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/devices"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
 )
@@ -63,6 +64,28 @@ func (l *Layout) Cores(ranks []int) int {
 	}
 	slices.Sort(all)
 	return len(slices.Compact(all))
+}
+
+// UsualBinding returns the commonest list of CPUs among the hosts' first ranks.
+func (l *Layout) UsualBinding() string {
+	usual, counts := "", map[string]int{}
+	for _, host := range l.Hosts {
+		list := l.Places[l.Ranks[host][0]].CPUList()
+		counts[list]++
+		if counts[list] > counts[usual] {
+			usual = list
+		}
+	}
+	return usual
+}
+
+// Devices returns each host's network devices.
+func (l *Layout) Devices() map[string][]devices.Device {
+	byHost := map[string][]devices.Device{}
+	for host, ranks := range l.Ranks {
+		byHost[host] = l.Places[ranks[0]].Devices
+	}
+	return byHost
 }
 
 // CrowdedWarning tells the user what IsCrowded has found.

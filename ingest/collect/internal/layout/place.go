@@ -6,6 +6,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/pongfit/pongfit/ingest/collect/internal/devices"
+	"github.com/pongfit/pongfit/internal/mpi"
 )
 
 // Place is where a rank runs.
@@ -13,14 +16,17 @@ type Place struct {
 	Host    string
 	CPUs    []int  // those it may use, ascending
 	Machine string // differs between kernels, whatever their hosts are called; empty if unknown
+	Devices []devices.Device
 }
 
-// Here returns the place of the calling thread.
+// Here returns the place of the calling thread. Its host has Slurm's name for it, if there is one.
 func Here() Place {
-	host, _ := os.Hostname()
+	slurmName := mpi.SlurmNodeName()
+	hostname, _ := os.Hostname()
 	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	slurmName := os.Getenv("SLURMD_NODENAME")
-	return Place{Host: cmp.Or(slurmName, host, "localhost"), CPUs: allowedCPUs(), Machine: string(bootID)}
+	return Place{
+		Host: cmp.Or(slurmName, hostname, "localhost"), CPUs: allowedCPUs(), Machine: string(bootID), Devices: devices.Here(),
+	}
 }
 
 // CPUList spells the CPUs as the kernel does, such as 0-3,8.

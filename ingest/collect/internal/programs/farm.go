@@ -11,7 +11,13 @@ var Farm = &Program{
 	Name: "farm", LeastProcs: 2, LargestSize: 1 << 24, kernelMetric: table.MetricRankTime,
 	start: func(team mpi.Team, procs int, n int64) (part, error) {
 		f := &farm{team: team, procs: procs, tasks: max(24, 4*(procs-1))}
-		f.task, f.result = make([]float64, n), make([]float64, n)
+		var err error
+		for _, buffer := range []*[]float64{&f.task, &f.result} {
+			*buffer, err = team.Floats(int(n))
+			if err != nil {
+				return nil, err
+			}
+		}
 		for i := range f.task {
 			f.task[i] = float64(i%100) / 101
 		}

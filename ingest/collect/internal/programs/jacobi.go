@@ -9,7 +9,7 @@ import (
 var Jacobi = &Program{
 	Name: "jacobi", LeastProcs: 1, LargestSize: 512, kernelMetric: table.MetricRankMax,
 	start: func(team mpi.Team, procs int, n int64) (part, error) {
-		return newJacobi(team, team.Rank(), procs, int(n)), nil
+		return newJacobi(team, team.Rank(), procs, int(n), team.Floats)
 	},
 	flops: func(procs int, n int64) []int64 {
 		if n < int64(procs) {
@@ -28,13 +28,19 @@ type jacobi struct {
 	old, next                     []float64 // with a plane of the neighbour's at either end
 }
 
-func newJacobi(team mpi.Team, rank, procs, n int) *jacobi {
+func newJacobi(team mpi.Team, rank, procs, n int, allocate func(int) ([]float64, error)) (*jacobi, error) {
 	j := &jacobi{team: team, rank: rank, procs: procs, n: n}
 	j.first = rank*(n/procs) + min(rank, n%procs)
 	j.planes = (n + procs - 1 - rank) / procs
-	j.old, j.next = make([]float64, (j.planes+2)*n*n), make([]float64, (j.planes+2)*n*n)
+	var err error
+	for _, grid := range []*[]float64{&j.old, &j.next} {
+		*grid, err = allocate((j.planes + 2) * n * n)
+		if err != nil {
+			return nil, err
+		}
+	}
 	j.reset()
-	return j
+	return j, nil
 }
 
 func (j *jacobi) plane(grid []float64, z int) []float64 { return grid[z*j.n*j.n:][:j.n*j.n] }
@@ -93,7 +99,8 @@ func (j *jacobi) run() (residual float64, err error) {
 }
 
 func (j *jacobi) serial() (residual float64) {
-	whole := newJacobi(nil, 0, 1, j.n)
+	inGo := func(n int) ([]float64, error) { return make([]float64, n), nil }
+	whole, _ := newJacobi(nil, 0, 1, j.n, inGo)
 	for range jacobiIterations {
 		copy(whole.plane(whole.old, j.n+1), whole.plane(whole.old, 1))
 		copy(whole.plane(whole.old, 0), whole.plane(whole.old, j.n))

@@ -27,14 +27,20 @@ type Director struct {
 	Layout  *layout.Layout
 	Ledger  Ledger
 	Retests int // as in [schedule.Retests.Slowest]
+	// Observe, if set, sees the series of each pair that is finished, but not those of retests.
+	Observe func(layout.Pair, []table.Series)
 }
 
 // Measure runs the rounds while time lasts, retests the slowest pairs alone, and then dismisses the other ranks.
 func (d *Director) Measure(rounds [][]layout.Pair, extraSizes ExtraSizes) error {
 	var retests schedule.Retests
 	noteTimes := func(pair layout.Pair, outcome Outcome) {
-		if outcome.Finished {
-			retests.Add(pair, outcome.Series)
+		if !outcome.Finished {
+			return
+		}
+		retests.Add(pair, outcome.Series)
+		if d.Observe != nil {
+			d.Observe(pair, outcome.Series)
 		}
 	}
 	for _, round := range rounds {

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package devices
+
+func ethernetFirmware(string) string { return "" }
