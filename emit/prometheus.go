@@ -74,12 +74,14 @@ func prometheusLabels(verdicts []*health.Verdict) (all [][]string, err error) {
 
 // gauges is a few series a node, since one for each pair would swamp a server.
 type gauges struct {
-	night, pairs, findings, measured, degraded, latency, bandwidth, slowdown gauge
+	night, answer, drain, pairs, findings, measured, degraded, latency, bandwidth, slowdown gauge
 }
 
 func newGauges() *gauges {
 	return &gauges{
 		night:    gauge{name: "night_timestamp_seconds", help: "The start of the night that was judged, in UTC."},
+		answer:   gauge{name: "verdict", help: "1 for the answer of that night: healthy, degraded or cannot_tell."},
+		drain:    gauge{name: "node_drain", help: "1 if the node is on the drain list."},
 		pairs:    gauge{name: "pairs_measured", help: "Pairs measured on that night."},
 		findings: gauge{name: "findings", help: "Findings, by kind."},
 		measured: gauge{name: "node_measured", help: "1 if the node was measured, 0 if it was expected and was not."},
@@ -119,6 +121,9 @@ func (g *gauges) addVerdict(v *health.Verdict, of []string) {
 	if start, err := time.Parse(time.DateOnly, v.Night); err == nil {
 		g.night.set(float64(start.Unix()), of)
 	}
+	for _, answer := range []health.Answer{health.Healthy, health.Degraded, health.CannotTell} {
+		g.answer.set(oneIf(v.Answer() == answer), of, "answer", strings.ReplaceAll(string(answer), " ", "_"))
+	}
 	g.pairs.set(float64(v.Pairs), of)
 	counts, named, absent := map[string]float64{}, map[[2]string]float64{}, map[string]bool{}
 	for _, f := range v.Findings {
@@ -135,10 +140,12 @@ func (g *gauges) addVerdict(v *health.Verdict, of []string) {
 		g.findings.set(counts[kind], of, "kind", kind)
 	}
 	p := v.Picture()
+	drained, _ := health.DrainAll([]*health.Verdict{v})
 	for h, host := range p.Hosts {
 		if !absent[host] {
 			g.measured.set(1, of, "host", host)
 		}
+		g.drain.set(oneIf(slices.Contains(drained, host)), of, "host", host)
 		for _, kind := range kindsOfFault {
 			g.degraded.set(named[[2]string{kind, host}], of, "host", host, "kind", kind)
 		}
@@ -153,9 +160,18 @@ func (g *gauges) addVerdict(v *health.Verdict, of []string) {
 	}
 }
 
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 func (g *gauges) write(w io.Writer) error {
 	var b strings.Builder
-	for _, one := range []gauge{g.night, g.pairs, g.findings, g.measured, g.degraded, g.latency, g.bandwidth, g.slowdown} {
+	for _, one := range []gauge{
+		g.night, g.answer, g.pairs, g.findings, g.measured, g.degraded, g.drain, g.latency, g.bandwidth, g.slowdown,
+	} {
 		if one.lines != nil {
 			fmt.Fprintf(&b, "# HELP pongfit_%s %s\n# TYPE pongfit_%s gauge\n", one.name, one.help, one.name)
 			b.WriteString(strings.Join(one.lines, ""))

@@ -8,8 +8,8 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
-// Check judges the last night of each cluster among the inputs, by the nights before it there and in the job's History.
-// With a path, it also writes the findings there.
+// Check judges the last night of each cluster and set of labels among the inputs, by the nights before it there and in
+// the job's History. With a path, it also writes the findings there.
 func (j *Job) Check(path string) ([]*health.Verdict, error) {
 	tables, err := j.open(needs{"check", []string{store.Samples, store.Summaries, store.Topology}, []string{path}})
 	if err != nil {

@@ -45,6 +45,16 @@ type Run struct {
 	Measured int      `json:"measured,omitempty"`
 	Stopped  string   `json:"stopped,omitempty"` // why it is not complete
 	Hosts    []string `json:"hosts,omitempty"`   // of a run that is not: those it was launched on
+
+	Missing []MissingPair `json:"missing,omitempty"`
+}
+
+// MissingPair is a pair that an imported log names, and has no table of.
+type MissingPair struct {
+	Src    string `json:"src_host"`
+	Dst    string `json:"dst_host"`
+	Night  string `json:"night,omitempty"`
+	Labels string `json:"labels,omitempty"`
 }
 
 // TransportWarning is a complaint of an MPI library or its transport.

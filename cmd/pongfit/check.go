@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
@@ -16,82 +17,147 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
-func addCheckFlags(f *pflag.FlagSet, job *pipelines.Job) {
-	f.StringVar(&job.History, "history", "", "compare with the earlier nights in `DIR`: the data folder of run, or any folder of runs or summaries")
-	countFlag(f, &job.Nights, "nights", "compare with at most `N` earlier nights (default 14)")
-	positiveFlag(f, &job.Health.MinSlowdown, "min-slowdown", "the `FRACTION` by which a node or group must be slower (default 0.1)")
-	positiveFlag(f, &job.Health.MinTail, "min-tail", "the `FRACTION` by which its tail must be longer (default 0.5)")
-	f.Func("expect", "`HOSTS` that must have been measured, such as n[001-064]", func(s string) (err error) {
-		job.Health.Expect, err = topology.Expand(s)
-		return err
-	})
-}
-
 func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check INPUT... [--history DIR] [-o findings.parquet]",
 		Short: "Name the nodes, links and switches that are slow or missing",
 		Long: `Name the nodes, links and switches that are slow or missing, by the fewest causes.
-The last night among the inputs is judged: each pair against its own class of pair, and
-against the earlier nights. With findings the exit code is 4.`,
+The last night among the inputs is judged, for each set of labels apart: each pair against
+similar pairs, against earlier nights, and against the limits that you give.
+
+The answer is healthy (exit 0), degraded (exit 4), or cannot tell, with what to measure
+next (exit 0, or 3 with --strict).`,
 		Example: `  pongfit check run --history data
+  pongfit check run --max-latency 2us --min-bandwidth 180Gbit/s --strict
   pongfit check run --drain`,
 	}
 	out := addOutputFlag(cmd, false, "write the findings to `FILE`, and tell them on standard error")
-	drain := cmd.Flags().Bool("drain", false, "print only the nodes at fault, as a host list for Slurm")
+	drain := cmd.Flags().Bool("drain", false, "print only the nodes to drain, as a host list for Slurm")
 	style := addStyleFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("drain", "csv", "json")
 	job := a.withJob(cmd, cleaning, func(job *pipelines.Job) error {
 		verdicts, err := job.Check(*out)
-		var findings []table.Finding
+		if err != nil {
+			return err
+		}
 		for _, v := range verdicts {
-			findings, a.degraded = append(findings, v.Findings...), a.degraded || len(v.Findings) > 0
-			switch {
-			case *drain && v.Drain() != "":
-				fmt.Fprintln(a.stdout, text.Printable(v.Drain()))
-			case *out != "" && len(v.Findings) > 0:
-				tellVerdict(a.console.out, v)
-			case *out == "" && !*drain && !style.exact():
-				tellVerdict(a.stdout, v)
-			}
+			a.degraded = a.degraded || v.Answer() == health.Degraded
 		}
-		if err != nil || !style.exact() {
-			return err
+		switch {
+		case *drain:
+			return a.printDrain(verdicts)
+		case *out != "":
+			tellVerdicts(a.console.out, verdicts, func(v *health.Verdict) bool { return v.Answer() == health.Degraded })
+		case !style.exact():
+			tellVerdicts(a.stdout, verdicts, func(*health.Verdict) bool { return true })
 		}
-		return a.printFindings(style, func(each func(*table.Finding) error) (err error) {
-			for i := 0; err == nil && i < len(findings); i++ {
-				err = each(&findings[i])
-			}
-			return err
-		})
+		if *out != "" || style.exact() {
+			a.mentionDoubts(verdicts)
+		}
+		if !style.exact() {
+			return nil
+		}
+		return a.printFindings(style, findingsOf(verdicts))
 	})
-	addCheckFlags(cmd.Flags(), job)
-	addTreeFlag(cmd.Flags(), job)
+	addCheckOptions(cmd.Flags(), job)
+	options.Topology(cmd.Flags(), &job.Topology)
 	return cmd
 }
 
-func tellVerdict(w io.Writer, v *health.Verdict) {
-	say := func(format string, args ...any) { fmt.Fprintln(w, text.Printable(fmt.Sprintf(format, args...))) }
-	say("%s.", strings.TrimPrefix(strings.TrimSpace(v.Cluster+" "+v.Night)+": "+v.Headline(), ": "))
-	for i := range v.Findings {
-		tellFinding(w, &v.Findings[i])
-	}
-	if v.Drain() != "" {
-		say("")
-		say("To drain: %s", v.Drain())
-	}
-	if len(v.Notes) > 0 {
-		say("")
-	}
-	for _, note := range v.Notes {
-		say("Note: %s.", note)
+func findingsOf(verdicts []*health.Verdict) func(each func(*table.Finding) error) error {
+	return func(each func(*table.Finding) error) error {
+		for _, v := range verdicts {
+			for i := range v.Findings {
+				if err := each(&v.Findings[i]); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
 	}
 }
 
+// mentionDoubts keeps an empty table or list from passing for an all-clear, where someone is watching.
+func (a *app) mentionDoubts(verdicts []*health.Verdict) {
+	for _, v := range verdicts {
+		if v.Answer() == health.CannotTell {
+			a.console.aside("%s%s: %s", subjectOf(v), v.Headline(), strings.Join(v.Doubts, "; "))
+		}
+	}
+}
+
+// printDrain prints a host list for each cluster, and on standard error why nodes at fault are not on it.
+func (a *app) printDrain(verdicts []*health.Verdict) error {
+	a.mentionDoubts(verdicts)
+	for len(verdicts) > 0 {
+		count := 1
+		for count < len(verdicts) && verdicts[count].Cluster == verdicts[0].Cluster {
+			count++
+		}
+		hosts, spared := health.DrainAll(verdicts[:count])
+		for _, reason := range spared {
+			a.console.say("not to drain: %s", reason)
+		}
+		if len(hosts) > 0 {
+			fmt.Fprintln(a.stdout, text.Printable(topology.Compress(hosts)))
+		}
+		verdicts = verdicts[count:]
+	}
+	return nil
+}
+
+// subjectOf names what a verdict is of, to stand before its headline.
+func subjectOf(v *health.Verdict) string {
+	subject := strings.TrimSpace(labels.Beside(strings.TrimSpace(v.Cluster+" "+v.Night), v.Labels))
+	if subject == "" {
+		return ""
+	}
+	return subject + ": "
+}
+
+func tellVerdicts(w io.Writer, verdicts []*health.Verdict, isWanted func(*health.Verdict) bool) {
+	separator := ""
+	for _, v := range verdicts {
+		if isWanted(v) {
+			fmt.Fprint(w, separator)
+			tellVerdict(w, v)
+			separator = "\n"
+		}
+	}
+}
+
+func tellVerdict(w io.Writer, v *health.Verdict) {
+	tell := func(heading string, lines ...string) {
+		for _, line := range lines {
+			fmt.Fprintln(w, text.Printable(heading+line))
+		}
+	}
+	tell(subjectOf(v), v.Headline()+".")
+	tell("Warning: ", v.Warnings...)
+	for i := range v.Findings {
+		tellFinding(w, &v.Findings[i])
+	}
+	if v.Drain() != "" || len(v.Spared) > 0 {
+		fmt.Fprintln(w)
+	}
+	if v.Drain() != "" {
+		tell("To drain: ", v.Drain())
+	}
+	tell("Not to drain: ", v.Spared...)
+	fmt.Fprintln(w)
+	tell("In doubt: ", v.Doubts...)
+	tell("Covered: ", v.Covered)
+	tell("Note: ", v.Notes...)
+}
+
 func tellFinding(w io.Writer, f *table.Finding) {
-	fmt.Fprintf(w, "\n%s\n  %s\n", text.Printable(health.Sentence(f)), text.Printable(f.Evidence))
+	measured, command := health.Evidence(f)
+	fmt.Fprintf(w, "\n%s\n  %s\n", text.Printable(health.Sentence(f)), text.Printable(measured))
 	if f.Changed != "" {
 		fmt.Fprintf(w, "  changed that night: %s\n", text.Printable(f.Changed))
+	}
+	if command != "" {
+		fmt.Fprintf(w, "  to confirm: %s\n", text.Printable(command))
 	}
 }
 

@@ -77,6 +77,7 @@ type view struct {
 const (
 	healthy  = "good"
 	degraded = "bad"
+	unsure   = "unsure"
 )
 
 func (p *part) view(page *Page) *view {
@@ -88,8 +89,10 @@ func (p *part) view(page *Page) *view {
 	case p.verdict == nil:
 		v.Unjudged = cmp.Or(page.Unjudged, health.ErrNoPairs.Error())
 		v.Runs = slices.DeleteFunc(slices.Clone(page.Runs), func(r table.Run) bool { return !p.mayHold(&r) })
-	case len(p.verdict.Findings) > 0:
+	case p.verdict.Answer() == health.Degraded:
 		v.Runs, v.Mood = p.verdict.Runs, degraded
+	case p.verdict.Answer() == health.CannotTell:
+		v.Runs, v.Mood = p.verdict.Runs, unsure
 	default:
 		v.Runs, v.Mood = p.verdict.Runs, healthy
 	}

@@ -36,6 +36,18 @@ type Options struct {
 	Faults []Fault `json:"faults,omitempty"`
 
 	Seed uint64 `json:"seed"`
+
+	// What makes a healthy cluster untidy.
+	Switches     []int   `json:"switches,omitempty"`            // the nodes on each switch, in place of Groups
+	NodeSpread   float64 `json:"node_spread,omitempty"`         // relative spread of what each node does to all its pairs
+	Older        float64 `json:"older,omitempty"`               // share of the nodes whose pairs are 1.5 times as slow
+	Collisions   float64 `json:"collisions,omitempty"`          // share of pairs, others each night, 1.5 to 2.5 times as slow
+	BusyRound    bool    `json:"busy_round,omitempty"`          // the pairs of one round, another each night, are twice as slow
+	Partners     int     `json:"partners,omitempty"`            // a node meets about so many, others each night; by default all
+	EarlierSizes []int64 `json:"earlier_sizes_bytes,omitempty"` // in place of Sizes, on all nights but the last
+
+	BothWays bool   `json:"both_ways,omitempty"` // each direction of a pair is measured apart
+	Labels   string `json:"labels,omitempty"`    // as in table.Key
 }
 
 // Defaults returns a small cluster on one switch.
@@ -58,9 +70,12 @@ type Cluster struct {
 	Truth []Segment `json:"truth"`
 	// Places has each host's group at each level below the top.
 	Places map[string][]int `json:"places,omitempty"`
+	// Older lists the hosts of the older generation.
+	Older []string `json:"older,omitempty"`
 
-	hosts []string
-	night int // from 1
+	hosts   []string
+	isOlder []bool // by host
+	night   int    // from 1
 }
 
 const maxNodes, maxReps = 100_000, 10_000_000
@@ -83,11 +98,15 @@ func New(o Options) (*Cluster, error) {
 	case !table.IsNight(cmp.Or(o.Night, "2000-01-01")):
 		return nil, fmt.Errorf("--night %q is not a date; write YYYY-MM-DD", o.Night)
 	}
+	if err := checkUntidiness(&o); err != nil {
+		return nil, err
+	}
 	c := &Cluster{Options: o, night: o.Nights, Truth: []Segment{{0, 1.2e-6, 4e-10}, {4 << 10, 3.5e-6, 1.6e-10}, {64 << 10, 1.4e-5, 8e-11}}}
 	for i := range o.Nodes {
 		c.hosts = append(c.hosts, fmt.Sprintf("n%0*d", max(len(strconv.Itoa(o.Nodes)), 3), i+1))
 	}
 	c.place()
+	c.chooseOlder()
 	return c, c.checkFaults()
 }
 
@@ -101,6 +120,9 @@ func (c *Cluster) Nights() []*Cluster {
 	for night := 1; night <= c.Options.Nights; night++ {
 		one := *c
 		one.night, one.Options.Night = night, last.AddDate(0, 0, night-c.Options.Nights).Format(time.DateOnly)
+		if night < c.Options.Nights && c.Options.EarlierSizes != nil {
+			one.Options.Sizes = c.Options.EarlierSizes
+		}
 		all = append(all, &one)
 	}
 	return all
@@ -120,7 +142,14 @@ func (c *Cluster) place() {
 		slices.Sort(seats)
 	}
 	c.Places = map[string][]int{}
+	var switchOf []int // by seat
+	for number, count := range c.Options.Switches {
+		switchOf = append(switchOf, slices.Repeat([]int{number}, count)...)
+	}
 	for h, seat := range seats {
+		if switchOf != nil {
+			c.Places[c.hosts[h]] = []int{switchOf[seat]}
+		}
 		for _, n := range c.Options.Groups {
 			seat /= n
 			c.Places[c.hosts[h]] = append(c.Places[c.hosts[h]], seat)
@@ -142,25 +171,22 @@ func (c *Cluster) RunID() string { return fmt.Sprintf("synth-%d", c.Options.Seed
 
 // Samples hands every pair's ping-pongs to each, which may keep them.
 func (c *Cluster) Samples(each func(*table.Series) error) error {
-	for a := range c.hosts {
-		for b := a + 1; b < len(c.hosts); b++ {
-			if err := c.pair(a, b, each); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return c.eachPair(func(a, b int) error { return c.pair(a, b, each) })
 }
 
 func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 	o := &c.Options
-	random := rand.New(rand.NewPCG(o.Seed, uint64(a)<<32|uint64(b)))
-	own, far := math.Exp(o.Spread*random.NormFloat64()+c.drift(-1)+(c.drift(a)+c.drift(b))/2), o.Step*float64(c.levelsApart(a, b))
+	random := rand.New(rand.NewPCG(o.Seed, pairNumber(a, b)))
+	own := math.Exp(o.Spread*random.NormFloat64()+c.drift(-1)+(c.drift(a)+c.drift(b))/2) * c.untidiness(a, b)
+	far := o.Step * float64(c.levelsApart(a, b))
 	if c.night > 1 {
 		random = rand.New(rand.NewPCG(random.Uint64(), uint64(c.night)))
 	}
-	harm, isMissing := c.harm(a, b)
-	if isMissing {
+	if a > b {
+		random = rand.New(rand.NewPCG(random.Uint64(), 0))
+	}
+	faults := c.faultsOf(a, b)
+	if slices.ContainsFunc(faults, func(f Fault) bool { return f.Kind == "missing" }) {
 		return nil
 	}
 	key := table.Key{
@@ -168,10 +194,11 @@ func (c *Cluster) pair(a, b int, each func(*table.Series) error) error {
 		SrcHost: c.hosts[a], DstHost: c.hosts[b], SrcRank: table.Some(a), DstRank: table.Some(b),
 		NProcs: table.Some(o.Nodes), PPN: table.Some(1), Concurrency: table.Some(o.Nodes / 2), Attempt: table.Some(0), Msgs: table.Some(1),
 	}
+	key.Labels = o.Labels
 	for _, size := range o.Sizes {
 		s := table.Series{Key: key, Times: make([]float64, o.Reps)}
 		s.SizeBytes = table.Some(size)
-		line := lineAt(c.Truth, size)
+		line, harm := lineAt(c.Truth, size), harm(faults, size)
 		truth := own * (line.Intercept*(1+far)*harm.latency + line.Slope*(1+far/4)*harm.bandwidth*float64(size))
 		for i := range s.Times {
 			t := truth * math.Exp(o.Noise*random.NormFloat64())

@@ -115,17 +115,13 @@ func (c *classifier) compareKinds(a, b modelKind) int {
 
 // infer finds the tree, if at least half of the pairs were measured.
 func (c *classifier) infer(hosts []string, times []pairTimes) *topology.Tree {
-	n := len(hosts)
-	if 4*len(times) < n*(n-1) {
-		return nil
-	}
-	place := make([]int, n)
+	place := make([]int32, len(hosts))
 	for i, host := range hosts {
-		place[c.hosts[host]] = i
+		place[c.hosts[host]] = int32(i)
 	}
-	return topology.Deepest(hosts, 3, func(which int, d *topology.Matrix) {
-		for _, p := range times {
-			d.Set(place[p.ends[0]], place[p.ends[1]], float64(p.logs[which]))
-		}
-	})
+	distances := make([]topology.Distance, len(times))
+	for i, pair := range times {
+		distances[i] = topology.Distance{Ends: [2]int32{place[pair.ends[0]], place[pair.ends[1]]}, Logs: pair.logs}
+	}
+	return topology.Find(hosts, distances)
 }

@@ -36,7 +36,7 @@ var traits = map[string]Traits{
 	table.OpPingPong:  {Pairwise: true, LoneMessage: true, Judged: 1},
 	"pingping":        {Pairwise: true, Judged: 2},
 	table.OpBisect:    {Pairwise: true, Probe: true},
-	table.OpSend:      {Pairwise: true, Directed: true, GlobalClock: true, Loaded: true},
+	table.OpSend:      {Pairwise: true, Directed: true, GlobalClock: true, Loaded: true, Judged: 4},
 	table.OpPRTT:      {Pairwise: true, LoneMessage: true, OwnModel: true},
 	table.OpSuperstep: {OwnModel: true},
 	table.OpKernel:    {Compute: true},
@@ -44,7 +44,7 @@ var traits = map[string]Traits{
 		Pairwise: true, LoneMessage: true, OwnModel: true, Averaged: true, Judged: 3, JudgedMetric: table.MetricRTT,
 	},
 	Stream:              {Pairwise: true, Directed: true, Rate: true, Judged: 2},
-	BidirectionalStream: {Pairwise: true, Rate: true},
+	BidirectionalStream: {Pairwise: true, Rate: true, Judged: 2},
 	MultiStream:         {Rate: true, Loaded: true},
 }
 
@@ -57,7 +57,7 @@ func Of(op string) Traits {
 	case strings.HasPrefix(op, "nccl_"):
 		return Traits{Judged: 2, JudgedMetric: table.MetricRankMean} // and not the time to launch it
 	case strings.HasSuffix(op, "_stream"):
-		return Traits{Pairwise: true, Directed: !strings.HasPrefix(op, "bidirectional_"), Rate: true}
+		return Traits{Pairwise: true, Directed: !strings.HasPrefix(op, "bidirectional_"), Rate: true, Judged: 2}
 	}
 	return Traits{}
 }

@@ -60,6 +60,7 @@ type Manifest struct {
 	Warnings []string  `json:"warnings,omitempty"`
 
 	TransportWarnings []table.TransportWarning `json:"transport_warnings,omitempty"`
+	Missing           []table.MissingPair      `json:"missing_pairs,omitempty"`
 
 	// Absent has the hosts that a recipe asked for and the run went without, each with the reason.
 	Absent map[string]string `json:"absent_hosts,omitempty"`

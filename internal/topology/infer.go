@@ -1,10 +1,8 @@
 package topology
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/pongfit/pongfit/internal/stats"
 )
@@ -48,33 +46,11 @@ func Infer(hosts []string, d *Matrix) (t *Tree, strength float64) {
 		if !isLevel(units, groups) {
 			continue
 		}
-		names, first := make([]string, d.n), map[int]string{}
-		for h, g := range groups {
-			if first[g] == "" {
-				first[g] = "l" + strconv.Itoa(len(t.Levels)+1) + "-" + hosts[h]
-			}
-			names[h] = first[g]
-		}
-		t.Levels, units, strength = append(t.Levels, names), groups, strength+c.strength
+		t.addLevel(groups)
+		units, strength = groups, strength+c.strength
 	}
 	t.Levels = append(t.Levels, Flat(hosts).Levels[0])
 	return t, strength
-}
-
-// Deepest infers a tree from each of some distances, which fill sets, since a level
-// may show in latency or in bandwidth alone. It keeps the one with the most levels.
-func Deepest(hosts []string, distances int, fill func(which int, d *Matrix)) *Tree {
-	best, strongest := Flat(hosts), 0.0
-	for which := range distances {
-		d := NewMatrix(len(hosts))
-		if fill(which, d); !slices.ContainsFunc(d.cells, func(v float32) bool { return !math.IsNaN(float64(v)) }) {
-			continue
-		}
-		if t, strength := Infer(hosts, d); cmp.Or(len(t.Levels)-len(best.Levels), cmp.Compare(strength, strongest)) > 0 {
-			best, strongest = t, strength
-		}
-	}
-	return best
 }
 
 // removeHostEffects takes off each host what it adds to all its pairs, as seen in its far ones, and reins in the few slowest pairs.

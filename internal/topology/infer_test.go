@@ -19,7 +19,8 @@ type cluster struct {
 // recovered reports whether the inferred tree puts every pair at its true level.
 func (c cluster) recovered(seed uint64) (bool, *Tree) {
 	random := rand.New(rand.NewPCG(seed, 1))
-	seats, d := random.Perm(c.hosts), NewMatrix(c.hosts)
+	seats, unknown := random.Perm(c.hosts), float32(math.NaN())
+	var distances []Distance
 	level := func(a, b int) int {
 		return 1 + slices.IndexFunc(append(slices.Clone(c.sizes), c.hosts), func(n int) bool { return seats[a]/n == seats[b]/n })
 	}
@@ -31,10 +32,11 @@ func (c cluster) recovered(seed uint64) (bool, *Tree) {
 			if c.fault != nil {
 				t *= c.fault(min(seats[a], seats[b]), max(seats[a], seats[b]))
 			}
-			d.Set(a, b, math.Log(t*1e-6))
+			logs := [3]float32{float32(math.Log(t * 1e-6)), unknown, unknown}
+			distances = append(distances, Distance{[2]int32{int32(a), int32(b)}, logs})
 		}
 	}
-	tree, _ := Infer(names, d)
+	tree := Find(names, distances)
 	for a := range c.hosts {
 		for b := range a {
 			if tree.Level(a, b) != level(a, b) {
@@ -50,6 +52,16 @@ func when(condition bool, factor float64) float64 {
 		return factor
 	}
 	return 1
+}
+
+// slowSeats makes two in five hosts twice as slow. Two slow ends are no slower than one, unless they compound.
+func slowSeats(compound bool) func(a, b int) float64 {
+	return func(a, b int) float64 {
+		if compound {
+			return when(a%5 < 2, 2) * when(b%5 < 2, 2)
+		}
+		return when(a%5 < 2 || b%5 < 2, 2)
+	}
 }
 
 func TestHierarchyIsRecoveredExactly(t *testing.T) {
@@ -74,6 +86,15 @@ func TestHierarchyIsRecoveredExactly(t *testing.T) {
 		"slow uplink, 3":  {256, []int{16, 64}, 1.3, 0.05, func(a, b int) float64 { return when(a < 16 && b >= 16, 2) }},
 		"flat, slow host": {64, nil, 1, 0.05, func(a, b int) float64 { return when(a < 3, 1.5) * when(b < 3, 1.5) }},
 		"flat, unequal":   {64, nil, 1, 0.05, func(a, b int) float64 { return (1 + float64(a)/200) * (1 + float64(b)/200) }},
+
+		"many slow hosts":  {48, []int{12}, 1.4, 0.05, slowSeats(false)},
+		"they compound":    {48, []int{12}, 1.4, 0.05, slowSeats(true)},
+		"many slow, three": {128, []int{8, 32}, 1.3, 0.03, slowSeats(false)},
+		"flat, many slow":  {48, nil, 1, 0.05, slowSeats(false)},
+		"flat, compound":   {48, nil, 1, 0.05, slowSeats(true)},
+		"slow switch":      {48, []int{12}, 1.4, 0.03, func(a, _ int) float64 { return when(a < 12, 2) }},
+		"stray pairs":      {48, []int{12}, 1.3, 0.03, func(a, b int) float64 { return when((a*a*7+b*13)%19 == 0, 2) }},
+
 		"a third missing": {128, []int{16}, 1.3, 0.05, func(a, b int) float64 { return when((a*7+b*b)%3 == 0, math.NaN()) }},
 	} {
 		for seed := range uint64(1 + 2000/c.hosts) {

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
-	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -25,28 +23,44 @@ type Options struct {
 	Expect []string
 	// Topology is the tree, in place of the one that the pairs show.
 	Topology []table.Membership
+
+	// Kinds names the hosts of each kind of node, in place of the kinds that earlier nights show.
+	// A node is held against those of its own kind. The hosts that are not named are one more kind.
+	Kinds map[string][]string
+	// MaxLatency is the most seconds that a pair of nodes may take for its smallest message, if not 0.
+	MaxLatency float64
+	// MinBandwidth is the fewest bytes a second that a pair of nodes must reach, if not 0.
+	MinBandwidth float64
+	// Strict asks a job to count a verdict of [CannotTell] as partial work. It changes no verdict.
+	Strict bool
 }
 
-// Verdict is what Check finds of a night.
-type Verdict struct {
-	Cluster, Night string
-	Labels         string          // as in table.Key
-	Findings       []table.Finding // the widest first
-	Nodes, Pairs   int
-	Earlier        int      // nights that it was compared with
-	Notes          []string // what could not be judged
-
-	Runs []table.Run
-
-	main   *survey
-	blamed map[string][]int32 // the pairs of its first findings
+// least returns the least effect that matters in a band, as a logarithm.
+func (o *Options) least(b band) float64 {
+	if b.isTail() {
+		return math.Log1p(cmp.Or(o.MinTail, defaultTail))
+	}
+	return math.Log1p(cmp.Or(o.MinSlowdown, defaultSlowdown))
 }
 
 // ErrNoPairs means that a night has nothing that Check compares.
 var ErrNoPairs = errors.New("no times between named pairs of hosts")
 
+// judging is one call of Check.
+type judging struct {
+	tonight  *Night
+	earlier  []*Night
+	options  *Options
+	roster   *roster
+	supplied *topology.Tree
+
+	judged  []*attribution // each launch of each sweep; the first is the main one
+	reports []*report
+	remarks
+}
+
 // Check judges a night by its own classes of pair, and by the earlier nights, which come oldest first.
-// Nothing can be added to any of them afterwards.
+// Those with other labels are left out. Nothing can be added to any of them afterwards.
 func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(n *Night) bool { return n.Labels != tonight.Labels })
 	for _, n := range append(slices.Clone(earlier), tonight) {
@@ -54,179 +68,124 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 	}
 	if len(tonight.sweeps) == 0 && tonight.nameless {
 		return nil, fmt.Errorf("%w; name them with --hosts or --host-pattern", ErrNoPairs)
-	} else if len(tonight.sweeps) == 0 {
-		return nil, fmt.Errorf("%w; check takes ping-pongs, such as collect pingpong or osu_latency measures", ErrNoPairs)
 	}
-	var supplied *topology.Tree
-	if o.Topology != nil {
-		var sound bool
-		if supplied, sound = topology.FromRows(o.Topology); !sound {
-			return nil, errors.New("the topology is no tree")
-		}
+	if len(tonight.sweeps) == 0 {
+		return nil, fmt.Errorf("%w; check takes ping-pongs or streams, such as collect pingpong or osu_latency measures",
+			ErrNoPairs)
 	}
-	v, hosts := &Verdict{Cluster: tonight.Cluster, Night: tonight.Name, Runs: tonight.Runs, blamed: map[string][]int32{}}, tonight.hosts()
-	v.Labels = tonight.Labels
-	for _, s := range tonight.sweeps {
-		if s.rank() == 2 && v.main != nil {
-			continue
-		}
-		survey := newSurvey(s, hosts, earlier)
-		if survey.classify(supplied); v.main == nil {
-			v.main = survey
-			if len(survey.tree.Levels) > 1 { // other kinds of time share its classes
-				supplied = survey.tree
-			}
-		}
-		v.addFindings(survey.inquire(&o))
+	j := &judging{tonight: tonight, earlier: earlier, options: &o, roster: newRoster(tonight.hosts)}
+	if err := j.takeTopology(); err != nil {
+		return nil, err
 	}
-	v.Nodes, v.Pairs, v.Earlier = len(hosts), len(v.main.pairs), len(v.main.earlier)
-	v.Findings = append(v.Findings, coverage(tonight, earlier, v.main, &o)...)
-	nights := append(slices.Clone(earlier), tonight)
-	for i := range v.Findings {
-		f := &v.Findings[i]
-		f.Cluster, f.Night, f.Labels, f.Since = v.Cluster, v.Night, v.Labels, cmp.Or(f.Since, v.Night)
-		if at := slices.IndexFunc(nights, func(n *Night) bool { return n.Name == f.Since }); at > 0 {
-			f.Changed = changes(nights[at-1], nights[at])
-		}
-	}
-	order := []string{table.FindingCluster, table.FindingGroup, table.FindingNode, table.FindingLink, table.FindingCoverage}
-	slices.SortStableFunc(v.Findings, func(a, b table.Finding) int {
-		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), cmp.Compare(b.Ratio, a.Ratio))
+	sweeps := slices.DeleteFunc(slices.Clone(tonight.sweeps), func(s *sweep) bool {
+		return s.rank() >= lastResort && s != tonight.sweeps[0]
 	})
-	v.addNotes(tonight)
-	return v, nil
+	launches := 0
+	for _, s := range sweeps {
+		launches += len(s.launches)
+	}
+	for _, s := range sweeps {
+		j.judgeSweep(s, launches)
+	}
+	j.applyLimits()
+	return j.verdict(), nil
 }
 
-func (v *Verdict) addNotes(tonight *Night) {
-	note := func(is bool, text string) {
-		if is {
-			v.Notes = append(v.Notes, text)
+// takeTopology fits the supplied tree, if there is one, to tonight's hosts.
+func (j *judging) takeTopology() error {
+	if j.options.Topology == nil {
+		return nil
+	}
+	tree, isSound := topology.FromRows(j.options.Topology)
+	if !isSound {
+		return errors.New("the topology is no tree")
+	}
+	if j.tonight.ofRanks {
+		return nil
+	}
+	_, strangers := tree.Including(j.tonight.hosts)
+	if len(strangers) == len(j.tonight.hosts) {
+		return fmt.Errorf("the topology names none of the measured hosts (%s); check that it is this cluster's",
+			text.Few(strangers))
+	}
+	if strangers != nil {
+		j.note("the topology does not name %s, each of which counts as a switch of its own", text.Few(strangers))
+	}
+	j.supplied = tree.Only(j.tonight.hosts)
+	return nil
+}
+
+// judgeSweep judges each of a sweep's launches apart. They share the false alarms with all the night's launches.
+func (j *judging) judgeSweep(s *sweep, launches int) {
+	hosts := j.tonight.hosts
+	scores := scoreLaunch(s, 0, len(hosts), nil)
+	past := newHistory(scores, j.roster, j.earlier)
+	l := j.layoutOf(scores, past)
+	var first *attribution
+	for launch := range s.launches {
+		if launch > 0 {
+			scores = scoreLaunch(s, launch, len(hosts), first.centres)
+		}
+		a := j.newAttribution(scores, l, past, launches)
+		a.explain()
+		for _, c := range a.causes {
+			j.add(a.report(c))
+		}
+		for _, note := range a.notes {
+			j.note("%s", note)
+		}
+		for _, doubt := range a.doubts {
+			j.doubt("%s", doubt)
+		}
+		j.judged = append(j.judged, a)
+		if launch == 0 {
+			first = a
+		} else if r := compareLaunches(first, a); r != nil {
+			j.add(r)
 		}
 	}
-	note(v.Pairs < 3 && v.Earlier == 0, "fewer than three pairs and no earlier night: there is nothing to compare with")
-	note(v.Pairs >= 3 && v.Earlier == 0, "without earlier nights, a slowdown of the whole cluster cannot be seen")
-	note(v.main.bands[latency] == nil, "no size below 32 KiB was measured, so latency was not judged")
-	note(v.main.bands[bandwidth] == nil, "no size from 32 KiB was measured, so bandwidth was not judged")
-	note(len(allKnown(v.main.tonight[tail])) == 0, "no series has 20 single times, so tails were not judged")
-	for _, r := range tonight.Runs {
-		for _, warning := range r.TransportWarnings {
-			from := warning.Host
-			if !slices.Contains(v.main.hosts, warning.Host) {
-				from += ", which is in no measured pair"
+}
+
+// layoutOf settles the kinds of node and the tree. The tree is the one supplied; or that of the main sweep; or that of
+// the earlier nights, which tonight's faults cannot have bent; or else tonight's.
+func (j *judging) layoutOf(scores *pairScores, past *history) *layout {
+	hosts, kindOf := j.tonight.hosts, j.settleKinds(scores, past)
+	if j.supplied != nil {
+		l := newLayout(hosts, j.supplied, kindOf)
+		l.isSupplied = true
+		return l
+	}
+	if len(j.judged) > 0 && j.judged[0].layout.top() > 1 {
+		return newLayout(hosts, j.judged[0].layout.tree, kindOf)
+	}
+	var byBand [][]float32
+	for b, tonight := range scores.byBand[:scores.timeBands()] {
+		usual := slices.Clone(tonight)
+		for p := 0; p < len(usual) && len(past.nights) > 0; p++ {
+			if earlier := past.baseline[b][p]; known(earlier) {
+				usual[p] = earlier
 			}
-			if warning.Count > 1 {
-				from += fmt.Sprintf(", %d times", warning.Count)
-			}
-			note(warning.Host != "", "look at the transport warning from "+from+": "+warning.Text)
 		}
+		if len(past.nights) > 0 && !isMostlyKnown(past.baseline[b]) { // a mixture would show the drift between nights
+			usual = tonight
+		}
+		byBand = append(byBand, usual)
 	}
-	note(tonight.nameless, "tables that name no hosts were left out")
+	return newLayout(hosts, findTree(hosts, scores.graph, byBand, kindOf), kindOf)
 }
 
-func (v *Verdict) addFindings(q *inquiry) {
-	views := map[[3]int]*view{}
-	for _, c := range q.causes {
-		var hosts []string
-		for _, h := range c.hosts {
-			hosts = append(hosts, q.hosts[h])
-		}
-		f := table.Finding{Kind: c.kind, Hosts: strings.Join(hosts, ","), Metric: c.view.aspect.String(), Ratio: math.Exp(q.effectOf(c).size)}
-		q.describe(c, &f)
-		if q.survey == v.main && len(hosts) > 0 && len(v.blamed) < 5 {
-			v.blamed[c.kind+" "+topology.Compress(hosts)] = c.pairs
-		}
-		var isFirst bool
-		if f.Since, isFirst = q.since(c, views); isFirst {
-			f.Evidence += "; so on every night compared"
-		}
-		if at := slices.IndexFunc(v.Findings, func(old table.Finding) bool { return old.Kind == f.Kind && old.Hosts == f.Hosts }); at >= 0 {
-			v.Findings[at].Evidence += ". Also " + f.Evidence
-		} else {
-			v.Findings = append(v.Findings, f)
-		}
-	}
+func isMostlyKnown(values []float32) bool {
+	return 10*len(upTo(len(values), func(i int32) bool { return known(values[i]) })) >= 9*len(values)
 }
 
-// describe gives a finding its times and its evidence.
-func (q *inquiry) describe(c *cause, f *table.Finding) {
-	a, e := c.view.aspect, q.effectOf(c)
-	against := "like pairs"
-	if c.view.isChange {
-		against = "on " + units.Count(len(q.earlier), "earlier night")
-	}
-	f.Observed, f.Unit = math.Exp(stats.MedianInPlace(knownOf(q.tonight[a], c.pairs))), "ratio"
-	if a != tail {
-		f.Observed, f.Unit = f.Observed*math.Exp(q.centres[q.bands[a][0]]), "s"
-	}
-	f.Expected = f.Observed / f.Ratio
-	f.Evidence = c.what
-	if len(c.pairs) > 1 && c.kind != table.FindingCluster {
-		f.Evidence += fmt.Sprintf(" (%d of %d)", e.showing, e.pairs)
-	}
-	switch a {
-	case latency:
-		f.Evidence += fmt.Sprintf(": %s at %s, against %s", units.Seconds(f.Observed), units.Size(q.bands[a][0]), units.Seconds(f.Expected))
-	case bandwidth:
-		size := float64(q.bands[a][0])
-		f.Evidence += fmt.Sprintf(": %s at %s, against %s", units.Rate(size/f.Observed), units.Size(q.bands[a][0]), units.Rate(size/f.Expected))
-	default:
-		f.Evidence += fmt.Sprintf(": slow messages take %.3g times the median, against %.3g", f.Observed, f.Expected)
-	}
-	if f.Evidence += map[bool]string{true: " ", false: " for "}[c.view.isChange] + against; q.sweep.op != table.OpPingPong {
-		f.Evidence += " (" + q.sweep.op + ")"
-	}
-	for i, w := range q.views {
-		if w.isChange == c.view.isChange && w != c.view && c.effects[i].size >= q.least[w.aspect]*0.8 {
-			f.Evidence += fmt.Sprintf("; %s is %.2f times as slow", w.aspect, math.Exp(c.effects[i].size))
-		}
-	}
-}
+func (r *remarks) note(format string, args ...any) { r.notes = appendNew(r.notes, format, args...) }
 
-// Drain returns the nodes that are at fault, as a host list for Slurm.
-func (v *Verdict) Drain() string {
-	var hosts []string
-	for _, f := range v.Findings {
-		if f.Kind == table.FindingNode && !strings.Contains(f.Hosts, ":") { // not a rank of a lone machine
-			hosts = append(hosts, f.Hosts)
-		}
-	}
-	return topology.Compress(hosts)
-}
+func (r *remarks) doubt(format string, args ...any) { r.doubts = appendNew(r.doubts, format, args...) }
 
-// Headline says in a line what was found.
-func (v *Verdict) Headline() string {
-	scope := units.Count(v.Pairs, "pair") + " of " + units.Count(v.Nodes, "node")
-	if v.Earlier > 0 {
-		scope += ", against " + units.Count(v.Earlier, "earlier night")
+func appendNew(texts []string, format string, args ...any) []string {
+	text := fmt.Sprintf(format, args...)
+	if slices.Contains(texts, text) {
+		return texts
 	}
-	switch {
-	case len(v.Findings) > 0:
-		return units.Count(len(v.Findings), "finding") + " in " + scope
-	case v.Pairs < 3 && v.Earlier == 0:
-		return "Not judged: " + scope
-	}
-	return "Nothing is slow or missing in " + scope
-}
-
-// Sentence says a finding in words, without its evidence.
-func Sentence(f *table.Finding) string {
-	hosts := topology.Compress(strings.Split(f.Hosts, ","))
-	subject := map[string]string{
-		table.FindingNode: "node " + hosts, table.FindingLink: "link " + f.Hosts, table.FindingGroup: "group " + hosts, table.FindingCluster: "the cluster",
-	}[f.Kind]
-	var s string
-	switch {
-	case f.Kind == table.FindingCoverage && f.Unit == "nodes":
-		s = hosts + " went unmeasured"
-	case f.Kind == table.FindingCoverage:
-		s = fmt.Sprintf("%.0f of %.0f pairs went unmeasured", f.Expected-f.Observed, f.Expected)
-	case f.Metric == bandwidth.String():
-		s = fmt.Sprintf("%s is at %.0f%% of its bandwidth", subject, 100/f.Ratio)
-	default:
-		s = fmt.Sprintf("%s has %.2f times its %s", subject, f.Ratio, f.Metric)
-	}
-	if f.Since != f.Night {
-		s += ", since " + f.Since
-	}
-	return s
+	return append(texts, text)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/labels"
-	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -14,7 +13,7 @@ import (
 func Columns() []string {
 	return []string{
 		"cluster", "night", "labels", "run_id", "op", "metric", "variant", "src_host", "dst_host",
-		"src_rank", "dst_rank", "attempt", "size_bytes", "n", "time_s", "median_s", "p95_s", "p99_s",
+		"src_rank", "dst_rank", "ppn", "concurrency", "attempt", "size_bytes", "n", "time_s", "median_s", "p95_s", "p99_s",
 	}
 }
 
@@ -28,7 +27,6 @@ type Gatherer struct {
 	nights   map[setting][]*Night
 	current  *Night
 	isWanted bool
-	counted  retest.Filter
 }
 
 // setting is what nights must share to be compared.
@@ -40,17 +38,12 @@ func (g *Gatherer) Add(s *table.Summary) {
 		g.begin(&Night{Cluster: s.Cluster, Name: s.Night, Labels: s.Labels})
 	}
 	if g.isWanted {
-		_ = g.counted.Add(s) // adding to a night cannot fail
+		g.current.Add(s)
 	}
 }
 
 func (g *Gatherer) begin(night *Night) {
-	_ = g.counted.Flush()
 	g.current, g.isWanted = night, g.Wanted == nil || g.Wanted(night.Cluster, night.Name)
-	g.counted.Each = func(s *table.Summary) error {
-		night.Add(s)
-		return nil
-	}
 	if !g.isWanted {
 		return
 	}
@@ -68,16 +61,26 @@ func (g *Gatherer) begin(night *Night) {
 // Nights ends the adding. It returns the nights of each cluster and set of labels, oldest first.
 // Each night is given those of the runs that are its own.
 func (g *Gatherer) Nights(runs []table.Run) [][]*Night {
-	_ = g.counted.Flush()
 	all := slices.SortedFunc(maps.Values(g.nights), func(a, b []*Night) int {
 		return cmp.Or(cmp.Compare(a[0].Cluster, b[0].Cluster), cmp.Compare(a[0].Labels, b[0].Labels))
 	})
 	for _, night := range slices.Concat(all...) {
 		for _, run := range runs {
-			if run.Cluster == night.Cluster && run.Night == night.Name && labels.Contains(night.Labels, run.Labels) {
+			if night.owns(&run) {
 				night.Runs = append(night.Runs, run)
 			}
 		}
 	}
 	return all
+}
+
+// owns reports whether a run has a part in the night. A log's rows may state a cluster and a night that its run lacks.
+func (n *Night) owns(run *table.Run) bool {
+	if !labels.Contains(n.Labels, run.Labels) {
+		return false
+	}
+	return run.Cluster == n.Cluster && run.Night == n.Name || slices.ContainsFunc(n.sweeps, func(s *sweep) bool {
+		_, isOwn := s.runOf[run.ID]
+		return isOwn
+	})
 }

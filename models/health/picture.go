@@ -37,51 +37,80 @@ type Metric struct {
 	Trends map[string][]float64
 }
 
-// Picture returns the measurements that were judged first: the ping-pongs, if there are any.
+// Picture returns the measurements that were judged first: the ping-pongs, if there are any. They are those of the
+// first launch and, where directions were measured apart, of each pair's slower one.
 func (v *Verdict) Picture() *Picture {
-	s := v.main
+	a := v.main
 	p := &Picture{
-		Op: s.sweep.op, Metric: s.sweep.metric, Variant: s.sweep.variant, Hosts: s.hosts, Topology: s.tree.Rows(v.Cluster, v.Night, false),
-		Pairs: s.pairs, Classes: s.classes, Sizes: s.sweep.sizes(),
+		Op: a.sweep.op, Metric: a.sweep.metric, Variant: a.sweep.variant, Hosts: a.hosts,
+		Topology: a.layout.tree.Rows(v.Cluster, v.Night, false),
 	}
-	for _, size := range p.Sizes {
-		column := s.sweep.bySize[size]
-		p.Times = append(p.Times, append(column, slices.Repeat([]float32{unknown}, len(s.pairs)-len(column))...))
+	shown := a.slowerDirections()
+	for _, pair := range shown {
+		p.Pairs, p.Classes = append(p.Pairs, undirected(a.pairs[pair])), append(p.Classes, a.layout.level(a.pairs[pair]))
 	}
-	for _, old := range s.earlier {
-		p.Nights = append(p.Nights, old.night.Name)
+	for _, size := range a.sweep.sizes {
+		p.Sizes, p.Times = append(p.Sizes, max(size, 0)), append(p.Times, a.logTimes(shown, size))
+	}
+	for _, old := range a.history.nights {
+		p.Nights = append(p.Nights, old.Name)
 	}
 	p.Nights = append(p.Nights, v.Night)
-	for _, a := range []aspect{latency, bandwidth} {
-		if s.bands[a] != nil {
-			p.Metrics = append(p.Metrics, v.metric(a))
-		}
+	if smallest := a.sweep.sizes[0]; a.metricAt(smallest) == latencyMetric && !a.isRate() {
+		p.Metrics = append(p.Metrics, v.metric(shown, 0, smallest))
+	}
+	if largest := slices.Max(a.sweep.sizes); a.metricAt(largest) == bandwidthMetric {
+		p.Metrics = append(p.Metrics, v.metric(shown, a.timeBands()-1, largest))
 	}
 	return p
 }
 
-func (v *Verdict) metric(a aspect) Metric {
-	s := v.main
-	m := Metric{Name: a.String(), Size: s.bands[a][0], Now: slices.Clone(s.tonight[a]), Before: slices.Clone(s.baseline[a]), Trends: map[string][]float64{}}
-	centre, w := s.centres[m.Size], s.view(a, false, s.tonight[a])
-	for _, logs := range [][]float32{m.Now, m.Before} {
-		for i := range logs {
-			logs[i] += float32(centre)
-		}
+func (a *attribution) slowerDirections() []int32 {
+	if !a.isDirected {
+		return upTo(len(a.pairs), func(int32) bool { return true })
 	}
-	seconds := func(scores []float32, pairs []int32) float64 {
-		return math.Exp(centre + stats.MedianInPlace(knownOf(scores, pairs)))
+	places := indexOf(a.pairs)
+	return upTo(len(a.pairs), func(p int32) bool {
+		back, isMeasured := places[[2]int32{a.pairs[p][1], a.pairs[p][0]}]
+		if !isMeasured || back == p {
+			return true
+		}
+		return a.sweep.isSlower(a.rows[p], a.rows[back]) || p < back && !a.sweep.isSlower(a.rows[back], a.rows[p])
+	})
+}
+
+func (a *attribution) logTimes(pairs []int32, size int64) []float32 {
+	logs := make([]float32, len(pairs))
+	for i, p := range pairs {
+		logs[i] = float32(math.Log(float64(a.time(p, size))))
+	}
+	return logs
+}
+
+func (v *Verdict) metric(shown []int32, band int, size int64) Metric {
+	a := v.main
+	m := Metric{Name: a.metricAt(size), Size: max(size, 0), Now: a.logTimes(shown, size), Trends: map[string][]float64{}}
+	for i := 0; i < len(shown) && len(a.history.nights) > 0; i++ {
+		m.Before = append(m.Before, m.Now[i]-a.byBand[band][shown[i]]+a.history.baseline[band][shown[i]])
+	}
+	median := func(pairs []int32, time func(int32, int64) float32) float64 {
+		var times []float64
+		for _, p := range pairs {
+			times = appendKnown(times, time(p, size))
+		}
+		return seconds(float32(stats.MedianInPlace(times)))
 	}
 	trend := func(pairs []int32) (all []float64) {
-		for _, old := range s.earlier {
-			all = append(all, seconds(old.scores[a], pairs))
+		for _, old := range a.history.nights {
+			all = append(all, median(pairs, old.time))
 		}
-		return append(all, seconds(s.tonight[a], pairs))
+		return append(all, median(pairs, a.time))
 	}
-	for _, pairs := range s.ofHost {
-		m.Nodes, m.Slowdowns = append(m.Nodes, seconds(s.tonight[a], pairs)), append(m.Slowdowns, math.Exp(w.effectOn(pairs).size))
+	for _, pairs := range a.ofHost {
+		m.Nodes = append(m.Nodes, median(pairs, a.time))
+		m.Slowdowns = append(m.Slowdowns, math.Exp(a.excessOf(&cause{pairs: pairs}, a.views[band])))
 	}
-	m.Trend = trend(slices.Concat(w.byClass[1:]...))
+	m.Trend = trend(upTo(len(a.pairs), func(p int32) bool { return !a.isWithinNode(p) }))
 	for name, pairs := range v.blamed {
 		m.Trends[name] = trend(pairs)
 	}

@@ -169,6 +169,7 @@ func (l *Log) run() table.Run {
 	o := &l.opener.Ingest
 	run := table.Run{
 		ID: l.runID(), Cluster: o.Cluster, Night: o.Night, Labels: o.Labels, TransportWarnings: l.result.TransportWarnings,
+		Missing: l.missing(),
 	}
 	for _, warning := range l.result.Warnings {
 		run.Warnings = append(run.Warnings, strings.Replace(warning, l.path, l.id.Name, 1))
@@ -176,11 +177,19 @@ func (l *Log) run() table.Run {
 	return run
 }
 
+func (l *Log) missing() (pairs []table.MissingPair) {
+	for _, k := range l.result.Missing {
+		pairs = append(pairs, table.MissingPair{Src: k.SrcHost, Dst: k.DstHost, Night: k.Night, Labels: k.Labels})
+	}
+	return pairs
+}
+
 // KeepIn stores the original of a log that has been read in a run, with what there was to say about it.
 func (l *Log) KeepIn(run *store.Run) error {
 	run.Warnings = append(run.Warnings, l.result.Warnings...)
 	run.Warnings = append(run.Warnings, l.result.Skipped...)
 	run.TransportWarnings = append(run.TransportWarnings, l.result.TransportWarnings...)
+	run.Missing = append(run.Missing, l.missing()...)
 	if l.hostList != nil {
 		list := store.Source{
 			ID: l.ImportID(), File: l.id.Name + hostListSuffix, Format: "hosts",

@@ -67,7 +67,7 @@ func RunOf(m *store.Manifest) table.Run {
 	run := table.Run{
 		ID: m.RunID, Cluster: m.Cluster, Night: m.Night, Labels: m.Labels,
 		Setup:    provenance.Parse(m.Provenance).Setup(m.Version),
-		Warnings: m.Warnings, TransportWarnings: m.TransportWarnings, Absent: m.Absent,
+		Warnings: m.Warnings, TransportWarnings: m.TransportWarnings, Absent: m.Absent, Missing: m.Missing,
 	}
 	if c := m.Coverage; c != nil {
 		run.Unit, run.Planned, run.Measured = c.Unit, c.Planned, c.Measured

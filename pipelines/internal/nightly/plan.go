@@ -101,5 +101,16 @@ func (p *plan) outcome() (Outcome, error) {
 		outcome.Findings = append(outcome.Findings, *f)
 		return nil
 	})
-	return outcome, err
+	if err != nil || !p.recipe.Health.Strict {
+		return outcome, err
+	}
+	return outcome, p.withTables([]string{store.Summaries}, p.storedOptions(), p.sayDoubts)
+}
+
+// sayDoubts judges the night again, strictly, since a table of findings cannot tell an all-clear from a doubt.
+func (p *plan) sayDoubts(tables *derive.Tables) error {
+	o := p.judging()
+	o.Health.Strict = true
+	_, err := verdicts.Judge(tables, o)
+	return err
 }

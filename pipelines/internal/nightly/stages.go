@@ -55,7 +55,9 @@ func (p *plan) storedOptions() derive.Options {
 }
 
 func (p *plan) judging() verdicts.Options {
-	return verdicts.Options{Earlier: p.history, Nights: p.recipe.Nights, Health: p.recipe.Health}
+	o := verdicts.Options{Earlier: p.history, Nights: p.recipe.Nights, Health: p.recipe.Health}
+	o.Health.Strict = false // it bears on the outcome, whether or not a stage has to run
+	return o
 }
 
 // verdictFrom returns all that a verdict depends on.

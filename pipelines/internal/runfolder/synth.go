@@ -33,17 +33,24 @@ func synthNight(c *synth.Cluster, dir string, log notice.Log) error {
 	}
 	run, err := store.CreateRun(dir, store.Manifest{
 		Kind: store.Synthesised, Synthetic: true, Version: version.String(), Provenance: truth,
-		RunID: c.RunID(), Cluster: c.Options.Cluster, Night: c.Options.Night,
+		RunID: c.RunID(), Cluster: c.Options.Cluster, Night: c.Options.Night, Labels: c.Options.Labels,
 	})
 	if err != nil {
 		return err
 	}
 	defer run.Close()
 	nodes, sizes := c.Options.Nodes, len(c.Options.Sizes)
+	pairs := nodes * (nodes - 1) / 2 // at most, for the progress bar
+	if c.Options.Partners > 0 {
+		pairs = min(pairs, nodes*c.Options.Partners/2)
+	}
+	if c.Options.BothWays {
+		pairs *= 2
+	}
 	written := 0
 	err = c.Samples(func(s *table.Series) error {
 		written++
-		log.Progress("inventing", int64(written), int64(nodes*(nodes-1)/2*sizes))
+		log.Progress("inventing", int64(written), int64(pairs*sizes))
 		return run.Write(s)
 	})
 	if err != nil {

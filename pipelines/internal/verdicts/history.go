@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models/health"
@@ -15,44 +19,84 @@ import (
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 )
 
-// withHistory adds the history's nights before tonight to those among the inputs.
-func withHistory(
-	tables *derive.Tables, o Options, tonight *health.Night, earlier []*health.Night,
-) ([]*health.Night, error) {
-	log := tables.Options().Log
-	isEarlier := func(night string) bool {
-		isHeld := slices.ContainsFunc(earlier, func(n *health.Night) bool { return n.Name == night })
-		return (night < tonight.Name || tonight.Name == "") && !isHeld
+// history reads the earlier nights that are not among the inputs: once for all of a night's sets of labels.
+type history struct {
+	Options
+	tables *derive.Tables
+
+	cluster, night string // that the nights were read for
+	isRead         bool
+	nights         []*health.Night
+}
+
+// before returns the nights that tonight is compared with, oldest first: those among the inputs, and the history's.
+func (h *history) before(tonight *health.Night, held []*health.Night) ([]*health.Night, error) {
+	if !h.isRead || h.cluster != tonight.Cluster || h.night != tonight.Name {
+		h.cluster, h.night, h.isRead, h.nights = tonight.Cluster, tonight.Name, true, nil
+		if err := h.read(); err != nil {
+			return nil, err
+		}
 	}
-	sources, err := o.sources(isEarlier)
+	earlier := slices.Clone(held)
+	for _, night := range h.nights {
+		isHeld := slices.ContainsFunc(held, func(n *health.Night) bool { return n.Name == night.Name })
+		if night.Labels == tonight.Labels && !isHeld {
+			earlier = append(earlier, night)
+		}
+	}
+	if len(earlier) == 0 && len(h.nights) > 0 && tonight.Labels != h.nights[0].Labels {
+		h.tables.Options().Log.Say(notice.Info, "%s has no earlier night with the labels %q, only with others",
+			cmp.Or(h.History, "the history"), tonight.Labels)
+	}
+	slices.SortFunc(earlier, func(a, b *health.Night) int { return cmp.Compare(a.Name, b.Name) })
+	return earlier[max(len(earlier)-Window(h.Nights), 0):], nil
+}
+
+func (h *history) read() error {
+	log := h.tables.Options().Log
+	isEarlier := func(night string) bool { return night < h.night || h.night == "" }
+	sources, err := h.sources(isEarlier)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	hasOtherClusters := false
+	var hasOtherClusters atomic.Bool
 	isWanted := func(cluster, night string) bool {
-		hasOtherClusters = hasOtherClusters || cluster != tonight.Cluster
-		return cluster == tonight.Cluster && isEarlier(night)
+		if cluster != h.cluster {
+			hasOtherClusters.Store(true)
+		}
+		return cluster == h.cluster && isEarlier(night)
 	}
-	for _, source := range sources {
-		nights, err := readSource(source, tables, o, isWanted)
-		if err != nil && source == o.History {
-			return nil, fmt.Errorf("--history: %w", err)
+	nights, failures := make([][]*health.Night, len(sources)), make([]error, len(sources))
+	var readers errgroup.Group
+	readers.SetLimit(min(cmp.Or(h.tables.Options().Workers, runtime.GOMAXPROCS(0)), mostReaders))
+	for i, source := range sources {
+		readers.Go(func() error {
+			nights[i], failures[i] = readSource(source, h.tables, h.Options, isWanted)
+			for _, night := range nights[i] {
+				night.Shrink()
+			}
+			return nil
+		})
+	}
+	_ = readers.Wait() // they leave their errors in failures, so that those come in the order of the nights
+	for i, err := range failures {
+		if err != nil && sources[i] == h.History {
+			return fmt.Errorf("--history: %w", err)
 		}
 		if err != nil {
 			log.Say(notice.Partial, "an earlier night was left out: %v", err)
 		}
-		for _, night := range nights {
-			night.Shrink()
-			earlier = append(earlier, night)
-		}
 	}
-	if len(earlier) == 0 && hasOtherClusters {
+	h.nights = slices.Concat(nights...)
+	if len(h.nights) == 0 && hasOtherClusters.Load() {
 		log.Say(notice.Warning, "%s has no earlier night of the cluster %q, only of others",
-			cmp.Or(o.History, "the history"), tonight.Cluster)
+			cmp.Or(h.History, "the history"), h.cluster)
 	}
-	slices.SortFunc(earlier, func(a, b *health.Night) int { return cmp.Compare(a.Name, b.Name) })
-	return earlier[max(len(earlier)-Window(o.Nights), 0):], nil
+	return nil
 }
+
+// mostReaders bounds how many earlier nights are read at once, and with that the memory.
+const mostReaders = 2
 
 // sources lists the inputs that hold the earlier nights.
 func (o Options) sources(isEarlier func(night string) bool) ([]string, error) {
@@ -72,7 +116,7 @@ func readSource(
 	source string, tonight *derive.Tables, o Options, isWanted func(cluster, night string) bool,
 ) ([]*health.Night, error) {
 	like := tonight.Options()
-	log := like.Log.ProgressOnly()
+	log := notice.Log{} // several are read at once, and their warnings were given on their own nights
 	o.Ingest.Night = ""
 	set, err := input.Open([]string{source}, input.Options{Ingest: o.Ingest, Log: log})
 	if err != nil {

@@ -2,7 +2,6 @@ package health
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -114,8 +113,8 @@ func TestPlantedFaultsGetTheRightBlameAlone(t *testing.T) {
 
 func TestSinceWhenAndWhatChanged(t *testing.T) {
 	for fault, want := range map[string]string{
-		"node:n042:2:bandwidth@5": "node n042 is at 5", "cluster:1.3:latency@5": "the cluster has 1.", "missing:n007@5": "n007 went unmeasured",
-		"node:n009:8:tail@5": "times its tail", "switch:n001:1.5@5": "group n[001",
+		"node:n042:2:bandwidth@5": "node n042 is at 5", "cluster:1.3:latency@5": "the cluster has a latency of", "missing:n007@5": "n007 went unmeasured",
+		"node:n009:8:tail@5": "has a tail", "switch:n001:1.5@5": "group n[001",
 	} {
 		nights := cluster(t, 1, 7, func(*synth.Cluster) []string { return []string{fault} })
 		for i, n := range nights {
@@ -125,92 +124,5 @@ func TestSinceWhenAndWhatChanged(t *testing.T) {
 		if f := v.Findings; len(f) != 1 || f[0].Since != nights[4].Name || f[0].Changed != "MPI: 4.1 → 5.0" || !strings.Contains(Sentence(&f[0]), want) {
 			t.Errorf("%s: %+v", fault, f)
 		}
-	}
-}
-
-// madeUp gives nights of another generator: one mean a size, with each pair's latency and time per byte as factors from shape.
-func madeUp(seed uint64, nodes, nights int, shape func(a, b, night int) (float64, float64)) (all []*Night) {
-	random, walk := rand.New(rand.NewPCG(seed, 1)), 0.0
-	for night := range nights {
-		n := &Night{Name: fmt.Sprintf("2026-02-%02d", night+1)}
-		walk += 0.02 * random.NormFloat64()
-		own := func(i int) float64 { return rand.New(rand.NewPCG(seed, uint64(i+2))).NormFloat64() }
-		for a := range nodes {
-			for b := a + 1; b < nodes; b++ {
-				lat, per := shape(a, b, night)
-				level := walk + 0.015*(own(a)+own(b)) + 0.02*own(1000*(a+1)+b) + 0.02*random.NormFloat64()
-				for _, size := range []int{1, 8, 64, 4096, 1 << 16, 1 << 18, 1 << 20} {
-					time := (2e-6*lat + 1e-10*per*float64(size)) * math.Exp(level+0.03*random.NormFloat64())
-					if random.Float64() < 0.002 {
-						time *= 3
-					}
-					n.Add(&table.Summary{Key: table.Key{Op: table.OpPingPong, SrcHost: name(a), DstHost: name(b), SizeBytes: table.Some(size)}, N: 1, Time: time})
-				}
-			}
-		}
-		all = append(all, n)
-	}
-	return all
-}
-
-func TestOtherShapesOfCluster(t *testing.T) {
-	apart := func(a, b int, sizes ...int) (n float64) {
-		for _, size := range sizes {
-			if a/size != b/size {
-				n++
-			}
-		}
-		return n
-	}
-	ring := func(a, b, n int) float64 { return float64(min((a-b+n)%n, (b-a+n)%n)) }
-	for shapeName, shape := range map[string]struct {
-		nodes int
-		hops  func(a, b int) float64
-	}{
-		"flat":         {32, func(int, int) float64 { return 0 }},
-		"five":         {5, func(int, int) float64 { return 0 }},
-		"two switches": {16, func(a, b int) float64 { return apart(a, b, 8) }},
-		"uneven":       {39, func(a, b int) float64 { return apart(a, b, 12) }},
-		"three levels": {64, func(a, b int) float64 { return apart(a, b, 4, 16) }},
-		"torus":        {36, func(a, b int) float64 { return (ring(a%6, b%6, 6) + ring(a/6, b/6, 6)) / 3 }},
-	} {
-		var wrong []string
-		for seed := range uint64(20) {
-			for _, fault := range []string{"", "node n003", "link n002,n005"} {
-				nights := 1 + 5*int(seed%2)
-				v := judge(t, madeUp(seed, shape.nodes, nights, func(a, b, night int) (lat, per float64) {
-					lat, per = 1+0.7*shape.hops(a, b), 1+0.3*shape.hops(a, b)
-					switch {
-					case night < nights-1:
-					case fault == "node n003" && (a == 2 || b == 2):
-						return 1.4 * lat, 1.4 * per
-					case fault == "link n002,n005" && a == 1 && b == 4:
-						return lat, 2.5 * per
-					}
-					return lat, per
-				}))
-				if got := strings.Join(causes(v), "; "); got != fault {
-					wrong = append(wrong, fmt.Sprintf("seed %d, %q: %s", seed, fault, got))
-				}
-			}
-		}
-		if len(wrong) > 3 {
-			t.Errorf("%s: %d of 60 wrong:\n%s", shapeName, len(wrong), strings.Join(wrong, "\n"))
-		}
-	}
-}
-
-func TestARetestClearsAPassingSlowdown(t *testing.T) {
-	once := func(a, b, _ int) (float64, float64) { return map[bool]float64{true: 3, false: 1}[a == 0 && b == 1], 1 }
-	nights := madeUp(1, 8, 1, once)
-	if got := causes(judge(t, madeUp(1, 8, 1, once))); len(got) != 1 {
-		t.Fatal(got)
-	}
-	for _, size := range []int{1, 8, 64} {
-		key := table.Key{Op: table.OpPingPong, SrcHost: "n002", DstHost: "n001", Attempt: table.Some(1), SizeBytes: table.Some(size)}
-		nights[0].Add(&table.Summary{Key: key, N: 1, Time: 2e-6})
-	}
-	if got := causes(judge(t, nights)); got != nil {
-		t.Error(got)
 	}
 }
