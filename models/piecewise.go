@@ -154,8 +154,8 @@ func (f *segmenter) addParams(m *table.Model, c Curve) {
 	residuals := make([]residual, len(f.points))
 	for i, p := range f.points {
 		residuals[i] = residual{x: float64(p.size), scale: 1 / p.time, value: f.residuals[i]}
-		if p.hi > p.lo {
-			const errorsWide = 8.6 // in standard errors, for three visits; more visits make it fewer
+		if p.hi > p.lo && len(c) > 1 {
+			const errorsWide = 7.5 // an interval in standard errors: 8.6 for three visits, and 6.4 for four
 			residuals[i].least = (p.hi - p.lo) / errorsWide / p.time
 		}
 	}

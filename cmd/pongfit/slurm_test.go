@@ -24,7 +24,7 @@ func newSlurmSite(t *testing.T) slurmSite {
 	enter := testkit.NeedSlurm(t)
 	dir := initialised(t, enter, "--hosts", "n[1-4]")
 	// Four nodes on two cores are not alike.
-	editRecipe(t, dir, "# min_slowdown = 0.1", `min_slowdown = 1000`)
+	editRecipe(t, dir, "# min_slowdown = 0.1", `min_slowdown = "100000%"`)
 	return slurmSite{T: t, enter: enter, dir: dir}
 }
 

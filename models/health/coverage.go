@@ -8,6 +8,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -93,6 +94,7 @@ func (c *census) missingNodes() []table.Finding {
 		if run.Unit == "pair" {
 			absent = append(absent, run.Hosts...)
 		}
+		absent = slices.AppendSeq(absent, maps.Keys(run.Absent))
 	}
 	for _, pair := range c.named {
 		absent = append(absent, pair[:]...)
@@ -108,9 +110,25 @@ func (c *census) missingNodes() []table.Finding {
 	if named := c.namedPairs(); len(named) > 0 {
 		evidence += fmt.Sprintf("; %d of %d named pairs were measured", len(c.isMeasured), len(c.isMeasured)+len(named))
 	}
+	if reasons := c.reasonsFor(absent); len(reasons) > 0 {
+		evidence += "; " + topology.DescribeByReason(reasons)
+	}
 	f := c.finding(absent, "nodes", len(c.present), expected, evidence)
 	f.Since = since[absent[0]]
 	return []table.Finding{f}
+}
+
+// reasonsFor returns why tonight's runs went without those of some hosts of which they know it.
+func (c *census) reasonsFor(hosts []string) map[string]string {
+	reasons := map[string]string{}
+	for _, run := range c.tonight.Runs {
+		for _, host := range hosts {
+			if why, isKnown := run.Absent[host]; isKnown {
+				reasons[host] = why
+			}
+		}
+	}
+	return reasons
 }
 
 func (c *census) namedPairs() [][2]string {

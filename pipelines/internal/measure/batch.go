@@ -47,7 +47,7 @@ func (n Night) submit(ctx context.Context, p Placement) (absent map[string]strin
 		}
 		lost := maps.Clone(after.Absent)
 		maps.DeleteFunc(lost, func(host, _ string) bool { return p.Absent[host] != "" })
-		n.Log.Say(notice.Partial, "lost during the night: %s", DescribeAbsent(lost))
+		n.Log.Say(notice.Partial, "lost during the night: %s", topology.DescribeByReason(lost))
 		p = after
 		if !p.IsBatchJob || n.isFinishedOn(p.Hosts) {
 			break

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/datadir"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
@@ -80,7 +81,7 @@ func (n Night) Measure(ctx context.Context, isOwnJob bool) (hadWork bool, err er
 		return false, nil
 	}
 	if len(p.Absent) > 0 {
-		n.Log.Say(notice.Partial, "measuring without %s", DescribeAbsent(p.Absent))
+		n.Log.Say(notice.Partial, "measuring without %s", topology.DescribeByReason(p.Absent))
 	}
 	var absent map[string]string
 	if p.IsBatchJob {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/pipelines/internal/recipe"
@@ -74,7 +73,7 @@ func place(with string, wanted, allocation []string, unusable map[string]string)
 	}
 	absent := reasonsFor(Without(wanted, others), unusable, "the job that started this run was on it")
 	if len(others) < needed {
-		return Placement{}, fmt.Errorf("too few of the nodes can be measured: %s", DescribeAbsent(absent))
+		return Placement{}, fmt.Errorf("too few of the nodes can be measured: %s", topology.DescribeByReason(absent))
 	}
 	return Placement{Hosts: others, Absent: absent, IsBatchJob: true}, nil
 }
@@ -88,19 +87,4 @@ func reasonsFor(hosts []string, known map[string]string, otherwise string) map[s
 		}
 	}
 	return reasons
-}
-
-// DescribeAbsent names hosts with their reasons, those of one reason together.
-func DescribeAbsent(absent map[string]string) (text string) {
-	byReason := map[string][]string{}
-	for _, host := range slices.SortedFunc(maps.Keys(absent), schema.CompareNames) {
-		byReason[absent[host]] = append(byReason[absent[host]], host)
-	}
-	for i, why := range slices.Sorted(maps.Keys(byReason)) {
-		if i > 0 {
-			text += "; "
-		}
-		text += topology.Compress(byReason[why]) + ": " + why
-	}
-	return text
 }

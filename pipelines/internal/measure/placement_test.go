@@ -47,7 +47,7 @@ func TestPlacement(t *testing.T) {
 		}
 		got += topology.Compress(p.Hosts)
 		if len(p.Absent) > 0 {
-			got += " without " + DescribeAbsent(p.Absent)
+			got += " without " + topology.DescribeByReason(p.Absent)
 		}
 		if got != c.want && !strings.HasPrefix(fmt.Sprint(err), c.want) {
 			t.Errorf("%+v: %s, %v", c, got, err)

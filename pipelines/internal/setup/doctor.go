@@ -104,7 +104,7 @@ func (d doctor) checkLaunching(ctx context.Context) {
 	}
 	if len(placement.Absent) > 0 {
 		d.report(Diagnosis{
-			Subject: "nodes", Found: "a night would go without " + measure.DescribeAbsent(placement.Absent),
+			Subject: "nodes", Found: "a night would go without " + topology.DescribeByReason(placement.Absent),
 			Remedy: "bring them back, or take them out of launch.hosts and check.expect", Optional: true,
 		})
 	}
