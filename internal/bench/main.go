@@ -24,7 +24,10 @@ var benchmarks = []struct {
 	{"planning", planning},
 	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 	{"programs", programPredictions}, {"averages", averages}, {"schedules", schedules}, {"simulator", simulator},
-	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled}, {"report", reportSpeed}, {"idle", idleRun}, {"check", realLogs},
+	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled},
+	{"report", reportSpeed}, {"idle", idleRun},
+	{"check", realLogs}, {"verdict", verdictRates}, {"history", verdictSpeed},
+	{"like", likeAgainstLike}, {"slower", slowerLink},
 }
 
 func main() {
