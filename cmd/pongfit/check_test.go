@@ -180,7 +180,9 @@ func TestPrometheusTakesTheMetrics(t *testing.T) {
 
 func TestCheckOnOtherSitesLogs(t *testing.T) {
 	for name, want := range map[string]string{
-		"efa_concat": "Nothing is slow", "ib_ucxwarn": "warning from cluster-256-hpc-42, which is in no measured pair", "cuda_hh": "To drain: flux-sample-11\n",
+		"efa_concat": "Nothing is slow",
+		"ib_ucxwarn": "(no measured pair has cluster-256-hpc-42)",
+		"cuda_hh":    "To drain: flux-sample-11\n",
 	} {
 		r := pongfitExit(t, []int{exitDone, exitDegraded}, "check", testkit.Corpus(t, "logs/osu/pairs_v58_"+name+".txt"), "--host-pattern", `(\S+-\d+) (\S+-\d+)$`)
 		if !strings.Contains(r.Stdout, want) || !strings.Contains(r.Stdout, "28 pairs of 8 nodes") || (r.Code == exitDegraded) != (name == "cuda_hh") {

@@ -33,7 +33,9 @@ func TestEveryCollectorKeepsGosMemoryFromMPIAndRecordsLabelsAndVisits(t *testing
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		spy := newSpy(t, family)
 		for _, name := range collect.Names() {
-			command := slices.Concat([]string{spy.Preload()}, briefly(name), []string{"--label=rail=1", "--label=mpi=x"})
+			// UCX would put its own mmap in place of the spy's.
+			settings := []string{spy.Preload(), "UCX_MEM_EVENTS=no"}
+			command := slices.Concat(settings, briefly(name), []string{"--label=rail=1", "--label=mpi=x"})
 			testkit.Run(t, spy.Dir, family.Local(2, spy.Wrap(command...)...)...)
 			for rank := range 2 {
 				mappings, err := spy.Notes(rank, "m")

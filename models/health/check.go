@@ -140,8 +140,14 @@ func (j *judging) judgeSweep(s *sweep, launches int) {
 		j.judged = append(j.judged, a)
 		if launch == 0 {
 			first = a
-		} else if r := compareLaunches(first, a); r != nil {
-			j.add(r)
+			continue
+		}
+		switch slower := compareLaunches(first, a); {
+		case slower == nil:
+		case j.tonight.ofRanks:
+			j.note("launches on this one node differ widely, which is usual where ranks land on other cores each time")
+		default:
+			j.add(slower)
 		}
 	}
 }

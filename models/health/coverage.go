@@ -43,14 +43,29 @@ func (j *judging) coverage() []table.Finding {
 	}
 	findings := c.missingNodes()
 	if pairs := c.missingPairs(); pairs != nil {
-		return append(findings, *pairs)
+		return append(findings, c.withLostNodes(*pairs))
 	}
 	for _, run := range j.tonight.Runs {
 		if findings == nil && run.Unit == "pair" && run.Stopped != "" && run.Measured < run.Planned {
-			findings = append(findings, c.finding(nil, "pairs", run.Measured, run.Planned, "not all pairs were measured"))
+			pairs := c.finding(nil, "pairs", run.Measured, run.Planned, "not all pairs were measured")
+			findings = append(findings, c.withLostNodes(pairs))
 		}
 	}
 	return findings
+}
+
+// withLostNodes puts missing pairs down to the nodes that failed after some of their pairs were measured, if any did.
+func (c *census) withLostNodes(pairs table.Finding) table.Finding {
+	reasons := map[string]string{}
+	for _, run := range c.tonight.Runs {
+		maps.Copy(reasons, run.Absent)
+	}
+	maps.DeleteFunc(reasons, func(host, _ string) bool { return !c.isPresent(host) })
+	if len(reasons) > 0 {
+		pairs.Hosts = strings.Join(slices.SortedFunc(maps.Keys(reasons), schema.CompareNames), ",")
+		pairs.Evidence += "; lost during the night: " + topology.DescribeByReason(reasons)
+	}
+	return pairs
 }
 
 func (c *census) addRun(run table.Run) {
