@@ -65,7 +65,8 @@ linters:
           deny: [*ingest, *transform, *options]
 
         # pipelines/internal is in layers. From the top: nightly and setup; forecast and measure; output; verdicts and
-        # runfolder; derive; series; input; notice, parallel, datadir and recipe. Each rule keeps one from those below.
+        # runfolder; derive; series; input; notice, parallel, datadir, recipe and slurm.
+        # Each rule keeps one from those below.
         below-nightly:
           files:
             - "${base-path}/pipelines/internal/**"
@@ -99,19 +100,19 @@ linters:
             - {pkg: github.com/pongfit/pongfit/pipelines/internal/runfolder, desc: imports run downward}
         below-derive:
           files:
-            - "${base-path}/pipelines/internal/{series,input,notice,parallel,datadir,recipe}/**"
+            - "${base-path}/pipelines/internal/{series,input,notice,parallel,datadir,recipe,slurm}/**"
             - "!$test"
           deny:
             - {pkg: github.com/pongfit/pongfit/pipelines/internal/derive, desc: imports run downward}
         below-series:
           files:
-            - "${base-path}/pipelines/internal/{input,notice,parallel,datadir,recipe}/**"
+            - "${base-path}/pipelines/internal/{input,notice,parallel,datadir,recipe,slurm}/**"
             - "!$test"
           deny:
             - {pkg: github.com/pongfit/pongfit/pipelines/internal/series, desc: imports run downward}
         below-input:
           files:
-            - "${base-path}/pipelines/internal/{notice,parallel,datadir,recipe}/**"
+            - "${base-path}/pipelines/internal/{notice,parallel,datadir,recipe,slurm}/**"
             - "!$test"
           deny:
             - {pkg: github.com/pongfit/pongfit/pipelines/internal/input, desc: imports run downward}
@@ -126,36 +127,31 @@ linters:
       - linters: [gocritic, lll]
         text: "^ruleguard: |characters long"
         path: "^(\
-          cmd/pongfit/(bsp_test|check|check_test|collect_test|console|distribution_test|doctor|\
-            emit_test|eval|faults_test|hierarchy_test|histogram|import_test|init|main|parquet_test|plogp_test|\
-            predict|predict_test|print|print_models|promises_test|run|run_test|show|show_histograms|synth|version)|\
-          emit/(bsp|c|choose|distribution|dot|factors|gnuplot|gnuplot_plogp|loggopsim|network|plogp|prediction|\
-            prometheus|simgrid)|\
-          emit/report/(curves|pairs|report)|\
-          ingest/(between|formats_test|grid|header|imb|ingest|ingest_test|nccl|netgauge|netpipe|osu|perftest|plain|\
-            plogp|reader|reprompi|skampi)|\
-          ingest/synth/(fault|synth)|\
+          cmd/pongfit/(bsp_test|check_test|collect_test|console|distribution_test|doctor|emit_test|eval|\
+            faults_test|hierarchy_test|histogram|import_test|init|main|parquet_test|plogp_test|predict|\
+            predict_test|print|print_models|promises_test|run|run_test|show|show_histograms|version)|\
+          emit/(c|choose|distribution|dot|factors|gnuplot|gnuplot_plogp|loggopsim|network|plogp|prediction|\
+            simgrid)|\
+          emit/report/(curves|pairs)|\
+          ingest/(formats_test|ingest_test)|\
+          ingest/synth/(synth)|\
           internal/bench/(bsp|fit|goal|import|main|night|oneway|pingpong|plogp|predict|tools)|\
           internal/boost/(boost_test|read)|\
           internal/lang/(actions|expr|lang_test|lex|parse|program)|\
           internal/launch/(launch)|\
-          internal/mpi/(finalize|library|mpi|pairs|team|world)|\
           internal/plogp/(plogp)|\
           internal/schema/(order_test|pair)|\
           internal/stats/(stats_test)|\
-          internal/store/(chunk_read|chunk_write|column|content|hybrid|manifest|models|open|run|samples_read|\
+          internal/store/(chunk_read|chunk_write|content|hybrid|manifest|models|open|run|samples_read|\
             samples_write|store_test|write)|\
           internal/testkit/(browser|launch|process|spy)|\
           internal/topology/(infer|infer_test|slurm|slurm_test|tree)|\
           internal/units/(units|units_test)|\
-          models/(bsp|bsp_test|classic|curve|formula|loggp|modes|piecewise|piecewise_test|plogp|plogp_test|pool|\
+          models/(bsp|bsp_test|classic|curve|formula|loggp|modes|piecewise_test|plogp|plogp_test|pool|\
             shape_test|split)|\
-          models/health/(blame|check|coverage|health_test|history|night|picture|survey|view)|\
           models/predict/(algorithms|bsp|class|events|fabric|goal|goal_read|kernel|loggp|machine|match|predict|\
             predict_test|program|sampled|sequence|trace|trials)|\
-          pipelines/(check|clean|collect|describe|digest|doctor|emit|example_test|fit|folders|histogram|import|init|\
-            input|job|launcher|log|measure|models|night|night_tables|open|parallel|predict|recipe|recipe_check|\
-            recipe_test|regroup|report|retention|run|series|series_test|slurm|stamps|topology)|\
+          pipelines/(example_test)|\
           table/(histogram|key)|\
           transform/(histogram|histogram_test|transform_test)\
           )[.]go$"

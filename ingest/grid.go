@@ -20,7 +20,7 @@ type grid struct {
 	width     int
 	sizeAt    int         // -1 if it has no sizes
 	unordered bool        // sizes need not rise
-	handMade  bool        // a script or a person may have written it: sizes may have units, and repeat from one line to the next
+	handMade  bool        // by a script or a person: sizes may have units, and repeat from one line to the next
 	delimited *cellReader // if a spreadsheet has put commas or semicolons between the cells
 
 	cells []string // of the current row

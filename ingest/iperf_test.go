@@ -112,7 +112,7 @@ var iperfCases = []toolCase{
 		want: "stream gap [tcp] n1>n2: 1000:2",
 	},
 	{
-		name: "JSON, cut and then whole", content: iperfJSON[:strings.Index(iperfJSON, `"system`)] + "\n" + iperfJSON,
+		name: "JSON, cut and then whole", content: cutAt(iperfJSON, `"system`) + "\n" + iperfJSON,
 		want: "stream gap [tcp] n1>n2: 1000:2", says: "f:2: iperf3's JSON is cut off",
 	},
 	{

@@ -105,8 +105,8 @@ func benchmarkIn(line string) string {
 	return ""
 }
 
-var collectiveName = regexp.MustCompile(`(?i)(?:^|[^a-z])(all_?(?:reduce|gatherv?)|all_?to_?allv?|reduce_scatter|bcast)` +
-	`(?:$|[^a-z])`)
+var collectiveName = regexp.MustCompile(
+	`(?i)(?:^|[^a-z])(all_?(?:reduce|gatherv?)|all_?to_?allv?|reduce_scatter|bcast)(?:$|[^a-z])`)
 
 // collectiveIn returns the collective that a text names, if that is no everyday word and it names no ping-pong too.
 func collectiveIn(text string) string {
@@ -215,7 +215,7 @@ func pairIn(list string) []string {
 		return nil
 	}
 	hosts, err := topology.Expand(list)
-	if err != nil || len(hosts) != 2 || slices.ContainsFunc(hosts, func(h string) bool { return !hostName.MatchString(h) }) {
+	if err != nil || len(hosts) != 2 || !hostName.MatchString(hosts[0]) || !hostName.MatchString(hosts[1]) {
 		return nil
 	}
 	return hosts

@@ -197,7 +197,8 @@ func rivalsError(rivals []*heading, wanted role) error {
 	if wanted == sizeRole {
 		noun = "size"
 	}
-	return fmt.Errorf("%s could each be the %s; give every column its role with --columns, such as size,-,time", list, noun)
+	return fmt.Errorf("%s could each be the %s; give every column its role with --columns, such as size,-,time",
+		list, noun)
 }
 
 // index finds each role's column. Of two with one role, the later is a further column.
@@ -255,7 +256,8 @@ func (l *layout) settleRole(o *Options, h *heading, cell string) {
 	fits := true
 	switch {
 	case columns.IsNull(cell):
-	case h.role == furtherRole && columns.IsDate(h.name) && o.Night == "" && l.at[nightRole] < 0 && columns.HoldsDate(cell):
+	case h.role == furtherRole && columns.IsDate(h.name) && o.Night == "" && l.at[nightRole] < 0 &&
+		columns.HoldsDate(cell):
 		h.role = nightRole
 	case h.role == keyRole && h.key == "labels":
 		fits = strings.Contains(cell, "=")

@@ -28,7 +28,7 @@ var mpiGraphCases = []toolCase{
 	},
 	{name: "no size", content: mpiGraphSend, says: "say it with --size"},
 	{
-		name: "a row is lost", content: mpiGraphStart + mpiGraphSend[:strings.Index(mpiGraphSend, "b:1 to")],
+		name: "a row is lost", content: mpiGraphStart + cutAt(mpiGraphSend, "b:1 to"),
 		want: "stream gap [mpigraph window=5] a>b np2: 1048576:1000", says: "f:8: the matrix has 1 row for its 2 ranks",
 	},
 }

@@ -352,7 +352,7 @@ func (w *plainWalk) adviceForBareRow(line string) error {
 			continue
 		}
 		cells := newCellReader(d).split(line)
-		roles, meaning := "", ""
+		var roles, meaning string
 		switch {
 		case len(cells) >= 2 && isQuantity(cells[0]) && isQuantity(cells[1]):
 			roles, meaning = "size,time", "bytes and one-way times"

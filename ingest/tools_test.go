@@ -82,7 +82,7 @@ func checkCutsInventNothing(t *testing.T, cases []toolCase) {
 			figures[brief([]row{r})] = true
 		}
 		for end := range len(c.content) {
-			if !strings.Contains("0123456789.,", c.content[end:end+1]) || c.says != "" && c.want == "" {
+			if !strings.ContainsAny(c.content[end:end+1], "0123456789.,") || c.says != "" && c.want == "" {
 				continue
 			}
 			rows, result, err := readAll(c.content[:end], c.options)
@@ -102,4 +102,10 @@ func fuzzToolCases(f *testing.F, o Options, cases []toolCase) {
 		seeds = append(seeds, c.content)
 	}
 	fuzzFormat(f, o, seeds...)
+}
+
+// cutAt returns what a log would hold had it been cut off just before some text.
+func cutAt(log, text string) string {
+	before, _, _ := strings.Cut(log, text)
+	return before
 }

@@ -87,8 +87,10 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 		"600 with a long tail":   {visits: 1, reps: 600, within: longTail, unmarked: true},
 		"600 with spikes":        {visits: 1, reps: 600, within: spiky, unmarked: true},
 		"autocorrelated":         {visits: 1, reps: 200, within: none, memory: 0.8, wandered: 0.03, unmarked: true},
-		"mildly so":              {visits: 1, reps: 100, within: none, memory: 0.4, wandered: 0.03, unmarked: true, least: 0.83},
-		"unmarked visits":        {visits: 8, reps: 20, between: usual, within: usual, unmarked: true, least: 0.83},
+		"mildly so": {
+			visits: 1, reps: 100, within: none, memory: 0.4, wandered: 0.03, unmarked: true, least: 0.83,
+		},
+		"unmarked visits": {visits: 8, reps: 20, between: usual, within: usual, unmarked: true, least: 0.83},
 	} {
 		random, held := rand.New(rand.NewPCG(1, 1)), 0
 		for range trials {

@@ -11,14 +11,13 @@ import (
 	"github.com/pongfit/pongfit/internal/testkit"
 )
 
-// launches invents five launches of eight nodes in a folder, and returns the folder.
-func launches(t *testing.T, folder string, firstSeed int, flags ...string) string {
+// launches invents five launches of eight nodes in a folder.
+func launches(t *testing.T, folder string, firstSeed int, flags ...string) {
 	t.Helper()
 	for seed := firstSeed; seed < firstSeed+5; seed++ {
 		args := []string{"synth", "--sizes", "8:1MiB", "--reps", "20", "--nodes", "8", "--seed", strconv.Itoa(seed)}
 		pongfit(t, append(append(args, flags...), "-o", filepath.Join(folder, strconv.Itoa(seed)))...)
 	}
-	return folder
 }
 
 func osuTable(title, heading string, rows ...string) string {
@@ -30,7 +29,11 @@ func TestOneTableASideGivesRatiosAndNoVerdict(t *testing.T) {
 	for _, c := range []struct {
 		title, heading string
 		ratio          float64
-	}{{"Latency", "Latency (us)", 2}, {"Allreduce Latency", "Avg Latency(us)", 2}, {"Bandwidth", "Bandwidth (MB/s)", 0.5}} {
+	}{
+		{"Latency", "Latency (us)", 2},
+		{"Allreduce Latency", "Avg Latency(us)", 2},
+		{"Bandwidth", "Bandwidth (MB/s)", 0.5},
+	} {
 		testkit.Write(t, ".", "a.txt", osuTable(c.title, c.heading, "8 1.50", "1024 2.00", "4096 3.00"))
 		testkit.Write(t, ".", "b.txt", osuTable(c.title, c.heading, "8 1.50", "1024 4.00"))
 		rows := rowsOf(t, "compare", "a.txt", "b.txt")
@@ -103,10 +106,9 @@ func TestTheExampleFindsAMovedEagerLimit(t *testing.T) {
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	dir := t.TempDir()
 	recipe := testkit.Read(t, testkit.Root(), "examples", "eager-limit.toml")
-	recipe = strings.Replace(recipe, `["mpirun",`, fmt.Sprintf(`[%q, "--allow-run-as-root",`, testkit.OpenMPI.Launcher()), 1)
-	if result := testkit.Exec(dir, "pongfit", "run", testkit.Write(t, dir, "r.toml", recipe)); result.Code != exitDone {
-		t.Fatal(result.Err())
-	}
+	mpirun := fmt.Sprintf(`[%q, "--allow-run-as-root",`, testkit.OpenMPI.Launcher())
+	recipe = strings.Replace(recipe, `["mpirun",`, mpirun, 1)
+	testkit.Run(t, dir, "pongfit", "run", testkit.Write(t, dir, "r.toml", recipe))
 	t.Chdir(filepath.Join(dir, "eager-limit"))
 	if runs, _ := os.ReadDir(filepath.Join("samples", today())); len(runs) != 16 {
 		t.Errorf("there are %d runs", len(runs))

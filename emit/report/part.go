@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/labels"
@@ -87,7 +86,10 @@ func (p *part) view(page *Page) *view {
 	}
 	switch {
 	case p.verdict == nil:
-		v.Unjudged = cmp.Or(page.Unjudged, health.ErrNoPairs.Error())
+		v.Unjudged = page.Unjudged
+		if v.Unjudged == "" {
+			v.Unjudged = health.ErrNoPairs.Error()
+		}
 		v.Runs = slices.DeleteFunc(slices.Clone(page.Runs), func(r table.Run) bool { return !p.mayHold(&r) })
 	case p.verdict.Answer() == health.Degraded:
 		v.Runs, v.Mood = p.verdict.Runs, degraded

@@ -33,9 +33,10 @@ type Fault struct {
 
 var hostsOfFault = map[string]int{"node": 1, "link": 2, "uplink": 1, "switch": 1, "cluster": 0, "missing": 1}
 
-var errFaultSyntax = errors.New("write node:HOSTS, link:HOST,HOST, uplink:HOST, switch:HOST, cluster or missing:HOST; " +
-	"then perhaps :FACTOR, :latency, :bandwidth or :tail, sizes such as :256-16KiB, for a node :send, :receive or " +
-	"a share of its partners such as :30%, and @NIGHT; such as node:n002:2:bandwidth@5")
+var errFaultSyntax = errors.New(
+	"write node:HOSTS, link:HOST,HOST, uplink:HOST, switch:HOST, cluster or missing:HOST; " +
+		"then perhaps :FACTOR, :latency, :bandwidth or :tail, sizes such as :256-16KiB, for a node :send, :receive or " +
+		"a share of its partners such as :30%, and @NIGHT; such as node:n002:2:bandwidth@5")
 
 // ParseFault reads KIND[:HOSTS][:FACTOR][:METRIC][:SIZE-SIZE][:DIRECTION][:SHARE%][@NIGHT],
 // such as node:n042:2:bandwidth@5. The factor is 2 by default.

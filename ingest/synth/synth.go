@@ -41,9 +41,9 @@ type Options struct {
 	Switches     []int   `json:"switches,omitempty"`            // the nodes on each switch, in place of Groups
 	NodeSpread   float64 `json:"node_spread,omitempty"`         // relative spread of what each node does to all its pairs
 	Older        float64 `json:"older,omitempty"`               // share of the nodes whose pairs are 1.5 times as slow
-	Collisions   float64 `json:"collisions,omitempty"`          // share of pairs, others each night, 1.5 to 2.5 times as slow
-	BusyRound    bool    `json:"busy_round,omitempty"`          // the pairs of one round, another each night, are twice as slow
-	Partners     int     `json:"partners,omitempty"`            // a node meets about so many, others each night; by default all
+	Collisions   float64 `json:"collisions,omitempty"`          // a night's share of pairs 1.5 to 2.5 times as slow
+	BusyRound    bool    `json:"busy_round,omitempty"`          // each night, one round's pairs are twice as slow
+	Partners     int     `json:"partners,omitempty"`            // about how many a node meets in a night; 0 is all
 	EarlierSizes []int64 `json:"earlier_sizes_bytes,omitempty"` // in place of Sizes, on all nights but the last
 
 	BothWays bool   `json:"both_ways,omitempty"` // each direction of a pair is measured apart

@@ -10,7 +10,8 @@ import (
 	"github.com/pongfit/pongfit/internal/testkit"
 )
 
-// verdictRates runs the trials of models/health with many seeds. Each prints its rows as SCORE, name, right, all, target.
+// verdictRates runs the trials of models/health with many seeds.
+// Each prints its rows as SCORE, name, right, all, target.
 func verdictRates(b *bench) {
 	result := testkit.Exec(testkit.Root(), "go", "test", "./models/health", "-count=1", "-v",
 		"-run", "TestUntidyClusters|TestSlowNodesPlanted|TestRealClusters", "-seeds", "25")

@@ -59,7 +59,8 @@ func (p *point) launchesFor(target, miss float64) int {
 	}
 	// The count for a spread that is known exactly, and Guenther's allowance for having to estimate it.
 	z := distuv.UnitNormal.Quantile(miss / 2)
-	needed := math.Ceil(2*math.Pow(margin*spread*z/target, 2) + z*z/4)
+	tooWideBy := margin * spread * z / target
+	needed := math.Ceil(2*tooWideBy*tooWideBy + z*z/4)
 	return max(int(min(needed, mostAdvised)), min(p.launches[base], p.launches[other])+1, leastAdvised)
 }
 

@@ -2,6 +2,7 @@ package hierarchy
 
 import (
 	"cmp"
+
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"

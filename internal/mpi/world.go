@@ -122,7 +122,7 @@ func (w *world) Recv(from int) ([]byte, error) {
 }
 
 func (w *world) Share(data []byte) ([]byte, error) {
-	return w.broadcast(data, C.mpi.COMM_WORLD)
+	return w.broadcast(data, C.mpi.COMM_WORLD) //nolint:gocritic // the dereference that it sees is cgo's
 }
 
 func (w *world) broadcast(data []byte, among C.Handle) ([]byte, error) {

@@ -39,7 +39,7 @@ func TestOnlyATableWithLabelsIsFormat2(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.parquet")
 	for labels, want := range map[string]string{"": "1", "rail=1": "2"} {
 		for name, write := range map[string]func() error{
-			Samples: func() error {
+			Samples: func() error { //nolint:unparam // the table's other writers can fail
 				labelled := someSeries(8, 3)
 				labelled.Labels = labels
 				writeSamples(t, path, labelled, someSeries(9, groupRows), someSeries(10, 3))
@@ -85,7 +85,7 @@ func TestARunIsFormat2FromItsFirstLabelOn(t *testing.T) {
 	for name, addLabelled := range map[string]func(*Run) error{
 		"samples": func(r *Run) error { return r.Write(labelled) },
 		"models":  func(r *Run) error { return r.AddModels([]table.Model{{Key: labelled.Key}}) },
-		"its own": func(r *Run) error {
+		"its own": func(r *Run) error { //nolint:unparam // the table's other steps can fail
 			r.Labels = labelled.Labels
 			return nil
 		},

@@ -39,7 +39,9 @@ func WriteTable[T any](path, tableName string, origin Origin, columns []schema.C
 
 // writeStructs writes a table through xitongsys' writer. That takes rows as lists of
 // values several times as fast as it takes structs, and the columns are then listed only once.
-func writeStructs[T any](path, tableName string, origin Origin, columns []schema.Column[T], sample *T, produce func(func(*T) error) error) error {
+func writeStructs[T any](
+	path, tableName string, origin Origin, columns []schema.Column[T], sample *T, produce func(func(*T) error) error,
+) error {
 	out, err := create(path)
 	if err != nil {
 		return err

@@ -198,7 +198,8 @@ func (a *attribution) excessOf(c *cause, r *residuals) float64 {
 	return quantileInPlace(a.excesses(c, r), 0.5)
 }
 
-// excesses returns that for each of its pairs. Where the level itself has risen, it is their excess over earlier nights.
+// excesses returns that for each of its pairs.
+// Where the level itself has risen, it is their excess over earlier nights.
 func (a *attribution) excesses(c *cause, r *residuals) []float64 {
 	var all []float64
 	for _, p := range c.pairs {

@@ -76,7 +76,8 @@ func (j *judging) covered(main *attribution) string {
 		name string
 		bars []float64
 	}{{"a node", main.nodeBars}, {"a link", main.linkBars}, {"the whole cluster", main.clusterBars}} {
-		bars := slices.DeleteFunc(slices.Clone(one.bars[:main.timeBands()]), func(bar float64) bool { return math.IsInf(bar, 1) })
+		bars := slices.Clone(one.bars[:main.timeBands()])
+		bars = slices.DeleteFunc(bars, func(bar float64) bool { return math.IsInf(bar, 1) })
 		if len(bars) > 0 {
 			seen = append(seen, one.name+" "+percentRange(slices.Min(bars), slices.Max(bars))+" slower")
 		}
@@ -152,7 +153,8 @@ func (j *judging) noteGaps(main *attribution) {
 // noteUnusedHistory says why none of the earlier nights could be compared with.
 func (j *judging) noteUnusedHistory(main *attribution) {
 	last := j.earlier[len(j.earlier)-1]
-	if len(last.hosts) == 0 || !slices.ContainsFunc(last.sweeps, func(s *sweep) bool { return s.timed == main.sweep.timed }) {
+	timesTheSame := func(s *sweep) bool { return s.timed == main.sweep.timed }
+	if len(last.hosts) == 0 || !slices.ContainsFunc(last.sweeps, timesTheSame) {
 		j.note("the earlier nights have no %s like tonight's, so they were not used", main.sweep.op)
 		return
 	}

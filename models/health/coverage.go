@@ -191,7 +191,8 @@ func (c *census) missingPairs() *table.Finding {
 		}
 	}
 	expected := len(c.isMeasured) + len(gaps)
-	evidence := fmt.Sprintf("%s of %d not measured, such as %s", units.Count(len(gaps), what), expected, text.Few(examples))
+	evidence := fmt.Sprintf("%s of %d not measured, such as %s",
+		units.Count(len(gaps), what), expected, text.Few(examples))
 	return new(c.finding(worst, "pairs", len(c.isMeasured), expected, evidence))
 }
 

@@ -109,7 +109,8 @@ func (a *attribution) metricAt(size int64) string {
 	return latencyMetric
 }
 
-// tellingSize returns the size at which to quote times: one of the band's at which the cause is as slow as in all of it.
+// tellingSize returns the size at which to quote times.
+// It is one of the band's at which the cause is as slow as in all of it.
 func (a *attribution) tellingSize(c *cause, r *residuals) int64 {
 	sizes := slices.Clone(a.bands[r.band].sizes)
 	if sizes == nil {
@@ -245,7 +246,9 @@ func atSize(size int64) string {
 }
 
 // readChange returns the pair whose change is typical, tonight and on its median night before the cause began.
-func (a *attribution) readChange(c *cause, pairs []int32, band int, size int64) (observed, expected reading, found bool) {
+func (a *attribution) readChange(
+	c *cause, pairs []int32, band int, size int64,
+) (observed, expected reading, found bool) {
 	before := a.history.nights[:max(a.sinceOf(c), 1)]
 	valueOn := func(old *earlierNight, p int32) float32 {
 		if a.bands[band].isTail() {

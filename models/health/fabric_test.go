@@ -9,7 +9,7 @@ import (
 )
 
 // fabric invents clusters from other assumptions than synth's. Times add up along a path: each end has an overhead,
-// each hop adds a delay, and the slowest part sets the rate. It gives one mean for each size, as a benchmark's log does.
+// each hop adds a delay, and the slowest part sets the rate. It gives one mean for each size, as a benchmark does.
 // Nodes differ for good, the cluster wanders from night to night, and single sizes have spikes.
 type fabric struct {
 	nodes int

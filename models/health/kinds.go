@@ -38,7 +38,8 @@ func findSplit(g *graph, byBand [][]float32, least float64) *split {
 			}
 			lower, upper := hosts[:at], hosts[at:]
 			gap := medianOf(levels, upper) - medianOf(levels, lower)
-			within := math.Hypot(stats.RobustSigmaInPlace(knownOf(levels, lower)), stats.RobustSigmaInPlace(knownOf(levels, upper)))
+			within := math.Hypot(stats.RobustSigmaInPlace(knownOf(levels, lower)),
+				stats.RobustSigmaInPlace(knownOf(levels, upper)))
 			separation := gap / max(within/math.Sqrt2, least/10)
 			quickest := quantileInPlace(knownOf(quantiles[0], upper), 0.25)
 			hasNoFastPartner := quickest-medianOf(quantiles[0], lower) >= gap/2
@@ -83,7 +84,8 @@ func widestCut(sorted []float64) (at int) {
 	for i := range n - leastAbove {
 		below += clamped(i)
 		lower, upper := float64(i+1), float64(n-i-1)
-		between := lower * upper * math.Pow((total-below)/upper-below/lower, 2)
+		gap := (total-below)/upper - below/lower
+		between := lower * upper * gap * gap
 		if i+1 >= leastBelow && between > widest {
 			at, widest = i+1, between
 		}

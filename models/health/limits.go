@@ -144,7 +144,7 @@ func (b *breaches) blameGroups() {
 			inside := b.pairsInside(hosts)
 			c := &cause{shape: uplink, hosts: hosts, name: names[g], pairs: leaving}
 			if b.shareMissing(inside) >= mostPairs {
-				c.shape, c.pairs = wholeGroup, append(leaving, inside...)
+				c.shape, c.pairs = wholeGroup, slices.Concat(leaving, inside)
 			}
 			others := upTo(len(b.pairs), func(p int32) bool {
 				ends, groupOf := b.pairs[p], b.layout.groupOf[level]

@@ -16,7 +16,8 @@ func anyNights(t *rapid.T) (nights [][]table.Summary, o Options) {
 	sizes := rapid.SliceOfNDistinct(rapid.SampledFrom([]int64{-1, 0, 8, 100, 4 << 10, 1 << 20, 1 << 40}), 1, 4, rapid.ID).
 		Draw(t, "sizes")
 	ops := rapid.SliceOfN(rapid.SampledFrom([]string{table.OpPingPong, "stream", table.OpSend}), 1, 2).Draw(t, "ops")
-	density, scatter := rapid.Float64Range(0.1, 1).Draw(t, "density"), rapid.SampledFrom([]float64{0, 0.02, 1}).Draw(t, "scatter")
+	density := rapid.Float64Range(0.1, 1).Draw(t, "density")
+	scatter := rapid.SampledFrom([]float64{0, 0.02, 1}).Draw(t, "scatter")
 	gaps, runs := rapid.SampledFrom([]float64{0, 0.05, 0.6}).Draw(t, "gaps"), rapid.IntRange(1, 3).Draw(t, "runs")
 	for night := range rapid.IntRange(1, 4).Draw(t, "nights") {
 		random := drawn(seed, night)

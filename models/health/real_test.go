@@ -88,7 +88,8 @@ func TestSlowNodesPlantedInRealClusters(t *testing.T) {
 		if set == unevenSet {
 			continue
 		}
-		for share, count := range map[string]int{"one node": 1, "a quarter": c.nodes / 4, "three eighths": (3*c.nodes + 4) / 8} {
+		shares := map[string]int{"one node": 1, "a quarter": c.nodes / 4, "three eighths": (3*c.nodes + 4) / 8}
+		for share, count := range shares {
 			for seed := range 8 + 2**seeds {
 				picks := drawn(seed, count).Perm(c.nodes)[:count]
 				v := judge(t, []*Night{c.night(slowNodes(2, seed%2 == 1, picks...))})

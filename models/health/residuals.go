@@ -45,7 +45,8 @@ func newResiduals(g *graph, l *layout, classes []int32, values []float32, c crit
 	return r
 }
 
-// quickest returns the value of a host's quickest pair, in the direction in which that is slower. It is NaN without one.
+// quickest returns the value of a host's quickest pair, in the direction in which that is slower.
+// It is NaN without one.
 func (r *residuals) quickest(host int32) float64 {
 	slowest := math.NaN()
 	for _, as := range r.roles() {
@@ -145,7 +146,8 @@ func (r *residuals) levelsBeside(pairs []int32) []float64 {
 	for _, p := range pairs {
 		isLeftOut[p] = true
 	}
-	return classMedians(r.values, r.classes, r.classCount(), func(p int32) bool { return !isLeftOut[p] && r.isCorePair(p) })
+	counts := func(p int32) bool { return !isLeftOut[p] && r.isCorePair(p) }
+	return classMedians(r.values, r.classes, r.classCount(), counts)
 }
 
 // takeOff removes what one cause adds to some pairs, class by class, since a delay counts for less on far pairs.

@@ -153,7 +153,8 @@ func (s *sweep) addTail(sum *table.Summary) {
 	}
 }
 
-// end finishes the current row. The worst third of its sizes is left out of its tail, since chance puts spikes into some.
+// end finishes the current row.
+// The worst third of its sizes is left out of its tail, since chance puts spikes into some.
 func (s *sweep) end() {
 	if len(s.again) > 0 {
 		s.applyRetest()
@@ -165,7 +166,8 @@ func (s *sweep) end() {
 			total += math.Log(float64(one.score)) / 2
 		}
 		r := &s.rows[s.current]
-		r.tail, r.typical = float32(total/float64(max(len(kept), 4))), s.tails[len(s.tails)/2] // few sizes are weaker evidence
+		r.tail = float32(total / float64(max(len(kept), 4))) // few sizes are weaker evidence
+		r.typical = s.tails[len(s.tails)/2]
 	}
 	s.tails, s.again = s.tails[:0], s.again[:0]
 }

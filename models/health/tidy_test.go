@@ -34,9 +34,10 @@ func cluster(t *testing.T, seed uint64, nights int, faults func(*synth.Cluster) 
 	}
 	for _, text := range faults(c) {
 		f, err := synth.ParseFault(text)
-		if c.Options.Faults = append(c.Options.Faults, f); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
+		c.Options.Faults = append(c.Options.Faults, f)
 	}
 	var all []*Night
 	for _, one := range c.Nights()[o.Nights-nights:] {
@@ -90,16 +91,25 @@ func TestPlantedFaultsGetTheRightBlameAlone(t *testing.T) {
 						}
 						for i, one := range faults {
 							planted := map[string][2]string{
-								"node": {"node:" + node + ":1.2", "node " + node}, "link": {"link:" + link + ":2:bandwidth", "link " + link},
-								"uplink": {"uplink:" + name(picks[3]) + ":1.3", "group " + neighbours(c, name(picks[3]))}, "cluster": {"cluster:1.15", "cluster "},
+								"node":    {"node:" + node + ":1.2", "node " + node},
+								"link":    {"link:" + link + ":2:bandwidth", "link " + link},
+								"uplink":  {"uplink:" + name(picks[3]) + ":1.3", "group " + neighbours(c, name(picks[3]))},
+								"cluster": {"cluster:1.15", "cluster "},
 							}[one]
 							faults[i], want = planted[0], append(want, planted[1])
 						}
 						return faults
 					})
-					if slices.Sort(want); !slices.Equal(causes(judge(t, all)), want) {
-						t.Logf("seed %d: %v, want %v", seed, causes(judge(t, all)), want)
-						map[bool]*atomic.Int32{true: &alarms, false: &wrong}[want == nil].Add(1)
+					slices.Sort(want)
+					got := causes(judge(t, all))
+					if slices.Equal(got, want) {
+						continue
+					}
+					t.Logf("seed %d: %v, want %v", seed, got, want)
+					if want == nil {
+						alarms.Add(1)
+					} else {
+						wrong.Add(1)
 					}
 				}
 			})
@@ -113,15 +123,23 @@ func TestPlantedFaultsGetTheRightBlameAlone(t *testing.T) {
 
 func TestSinceWhenAndWhatChanged(t *testing.T) {
 	for fault, want := range map[string]string{
-		"node:n042:2:bandwidth@5": "node n042 is at 5", "cluster:1.3:latency@5": "the cluster has a latency of", "missing:n007@5": "n007 went unmeasured",
-		"node:n009:8:tail@5": "has a tail", "switch:n001:1.5@5": "group n[001",
+		"node:n042:2:bandwidth@5": "node n042 is at 5",
+		"cluster:1.3:latency@5":   "the cluster has a latency of",
+		"missing:n007@5":          "n007 went unmeasured",
+		"node:n009:8:tail@5":      "has a tail",
+		"switch:n001:1.5@5":       "group n[001",
 	} {
 		nights := cluster(t, 1, 7, func(*synth.Cluster) []string { return []string{fault} })
 		for i, n := range nights {
-			n.Runs = []table.Run{{Setup: map[string]string{"MPI": map[bool]string{true: "4.1", false: "5.0"}[i < 4]}}}
+			version := "4.1"
+			if i >= 4 {
+				version = "5.0"
+			}
+			n.Runs = []table.Run{{Setup: map[string]string{"MPI": version}}}
 		}
-		v := judge(t, nights)
-		if f := v.Findings; len(f) != 1 || f[0].Since != nights[4].Name || f[0].Changed != "MPI: 4.1 → 5.0" || !strings.Contains(Sentence(&f[0]), want) {
+		f := judge(t, nights).Findings
+		if len(f) != 1 || f[0].Since != nights[4].Name || f[0].Changed != "MPI: 4.1 → 5.0" ||
+			!strings.Contains(Sentence(&f[0]), want) {
 			t.Errorf("%s: %+v", fault, f)
 		}
 	}

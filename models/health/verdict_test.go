@@ -93,7 +93,8 @@ func TestEachKindOfFaultGetsItsOwnBlame(t *testing.T) {
 		},
 	} {
 		for _, earlier := range []int{0, 1, 4} {
-			wantCauses(t, fmt.Sprint(what, ", earlier nights: ", earlier), calm.tonight(t, 1, earlier, Options{}, c.fault), c.want...)
+			v := calm.tonight(t, 1, earlier, Options{}, c.fault)
+			wantCauses(t, fmt.Sprint(what, ", earlier nights: ", earlier), v, c.want...)
 		}
 	}
 }

@@ -164,7 +164,8 @@ func (l *Log) report(r ingest.Result) {
 	}
 }
 
-// run describes a log that has been read. It names the file without its folder, so that a table does not depend on that.
+// run describes a log that has been read.
+// It names the file without its folder, so that a table does not depend on that.
 func (l *Log) run() table.Run {
 	o := &l.opener.Ingest
 	run := table.Run{

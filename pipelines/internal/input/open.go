@@ -75,7 +75,9 @@ func (o opener) openAll(found []candidate) (inputs []*Input, err error) {
 			return nil, o.withHint(err)
 		}
 		if err != nil {
-			firstFault = cmp.Or(firstFault, err)
+			if firstFault == nil {
+				firstFault = err
+			}
 			o.Log.Say(notice.Partial, "passed over: %v", err)
 			continue
 		}

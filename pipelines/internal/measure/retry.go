@@ -5,8 +5,8 @@ import "slices"
 // The retry policy. It starts nothing and reads no clock, so it is tested without MPI.
 //
 // When a launch fails, the hosts that cannot start a process are left out. If all can, the few that the launch named
-// sit out until the rest are done, and then return one by one. A hang that names nobody is tried once more, and a launch
-// that failed to start twice more.
+// sit out until the rest are done, and then return one by one. A hang that names nobody is tried once more, and a
+// launch that failed to start twice more.
 
 const (
 	mostTries    = 12

@@ -87,9 +87,14 @@ func (o Options) check() error {
 }
 
 func (o Options) withDefaults(data datadir.Dir) (_ Options, err error) {
-	o.Night = cmp.Or(o.Night, time.Now().Format(time.DateOnly))
+	if o.Night == "" {
+		o.Night = time.Now().Format(time.DateOnly)
+	}
 	o.Executable = cmp.Or(o.Executable, "pongfit")
-	o.Results, err = filepath.Abs(cmp.Or(o.Results, data.Results()))
+	if o.Results == "" {
+		o.Results = data.Results()
+	}
+	o.Results, err = filepath.Abs(o.Results)
 	return o, err
 }
 

@@ -66,7 +66,8 @@ func (p *plan) makeShard(shard int) error {
 	if err != nil {
 		return err
 	}
-	err = store.WriteHistograms(p.shardTable(shard, store.Histograms), tables.Origin(store.Histograms), tables.EachHistogram)
+	path := p.shardTable(shard, store.Histograms)
+	err = store.WriteHistograms(path, tables.Origin(store.Histograms), tables.EachHistogram)
 	if err != nil && !errors.Is(err, derive.ErrNoDistribution) {
 		return err
 	}

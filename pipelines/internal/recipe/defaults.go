@@ -24,10 +24,14 @@ func (r *Recipe) applyDefaults() {
 	l.QueueLimit = cmp.Or(l.QueueLimit, 12*time.Hour)
 
 	for _, c := range r.Collect {
-		c.Name = cmp.Or(c.Name, defaultName(c))
+		if c.Name == "" {
+			c.Name = defaultName(c)
+		}
 		c.Labels = labels.Merge(r.Labels, c.Labels)
 		c.Launches = max(c.Launches, 1)
-		c.Launcher.With = cmp.Or(c.Launcher.With, impliedWay(c.Launcher))
+		if c.Launcher.With == "" {
+			c.Launcher.With = impliedWay(c.Launcher)
+		}
 		c.Launcher = r.launcherOr(c.Launcher, l.Launcher)
 	}
 	for i, in := range r.Import {

@@ -132,7 +132,8 @@ func (d doctor) checkSbatch(ctx context.Context) {
 	trial := measure.Command(d.recipe, slices.Concat(sbatch, []string{"--test-only", "--wrap=true"})...)
 	trial.Overdue = launch.After(time.Minute)
 	result, err := launch.Run(ctx, trial)
-	d.diagnose("Slurm", remedyIf(err != nil || result.Code != 0, "correct the flags of launch.sbatch"), "%s", result.Gist())
+	remedy := remedyIf(err != nil || result.Code != 0, "correct the flags of launch.sbatch")
+	d.diagnose("Slurm", remedy, "%s", result.Gist())
 	d.report(Diagnosis{
 		Subject: "MPI", Found: "not tried, since the collectors run in a batch job",
 		Remedy: "run doctor under salloc", Optional: true,
