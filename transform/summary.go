@@ -1,7 +1,7 @@
 package transform
 
 import (
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/stats"
@@ -9,27 +9,35 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
+// validTimes spares each series of up to usualSamples an allocation.
+var validTimes = sync.Pool{New: func() any { return new([usualSamples]float64) }}
+
+const usualSamples = 1024
+
 // Summarise describes a series under an outlier rule. Without a valid sample every time is NaN.
 // The order of the samples matters to the interval alone, which comes from the series' visits.
 func Summarise(s *table.Series, rule Rule) table.Summary {
 	sum := table.Summary{Key: s.Key}
-	var small [256]float64
-	all := small[:0]
-	var first int64
+	space := validTimes.Get().(*[usualSamples]float64)
+	defer validTimes.Put(space)
+	all := space[:0]
 	for i, t := range s.Times {
 		if s.Valid(i) {
 			all = append(all, t)
 		} else if s.StatusAt(i) != table.Warmup {
 			sum.NInvalid++
 		}
-		if start := s.StartAt(i); start != 0 && (first == 0 || start < first) {
+	}
+	var first int64
+	for _, start := range s.Starts {
+		if start != 0 && (first == 0 || start < first) {
 			first = start
 		}
 	}
 	if first != 0 {
 		sum.MeasuredAt = time.UnixMicro(first / 1000).UTC()
 	}
-	slices.Sort(all)
+	stats.Sort(all)
 
 	sum.N = int64(len(all))
 	sum.Min, sum.Max = stats.Quantile(all, 0), stats.Quantile(all, 1)

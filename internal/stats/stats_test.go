@@ -89,3 +89,16 @@ func TestMeanStddevOfFewOrEqualValues(t *testing.T) {
 		}
 	})
 }
+
+func TestSortAgreesWithTheStandardLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		least := rapid.SampledFrom([]float64{0, math.Inf(-1)}).Draw(t, "least")
+		n := rapid.IntRange(0, shortList+20).Draw(t, "n")
+		values := rapid.SliceOfN(rapid.Float64Range(least, math.Inf(1)), n, n).Draw(t, "values")
+		want := Sorted(values)
+		Sort(values)
+		if !slices.Equal(values, want) {
+			t.Fatal(values)
+		}
+	})
+}

@@ -9,12 +9,12 @@ import (
 	"github.com/pongfit/pongfit/table"
 )
 
-// inOrder appends a series' valid times in the order they were taken, and the
+// inOrder returns a series' valid times in the order they were taken, and the
 // place among them at which each visit starts. The result may be s.Times itself.
 //
 // A visit starts at a row with a start time. Where every row has one, as on a
 // global clock, it starts after warm-up; if that shows too few, each row is one.
-func inOrder(s *table.Series, valid int, times []float64, starts []int) ([]float64, []int) {
+func inOrder(s *table.Series, valid int) (times []float64, starts []int) {
 	stamped := 0
 	for _, start := range s.Starts {
 		if start != 0 {
@@ -31,6 +31,7 @@ func inOrder(s *table.Series, valid int, times []float64, starts []int) ([]float
 		return s.Times, nil
 	}
 
+	times = make([]float64, 0, valid)
 	opens := stamped > 0
 	for i := range s.Times {
 		if rows != nil {

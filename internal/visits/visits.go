@@ -48,9 +48,7 @@ func Interval(s *table.Series, sorted []float64, below, above int) (lo, hi float
 	if len(sorted) < Least {
 		return math.NaN(), math.NaN()
 	}
-	var timesSpace [256]float64
-	var startsSpace [64]int
-	times, starts := inOrder(s, len(sorted), timesSpace[:0], startsSpace[:0])
+	times, starts := inOrder(s, len(sorted))
 	e := estimator{sorted: sorted, keptRank: 0.5 + float64(below-above)/2/float64(len(sorted)-1)}
 
 	var groups [mostGroups][]float64
