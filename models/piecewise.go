@@ -77,7 +77,7 @@ func (f *segmenter) startWeights() {
 		}
 	}
 	f.noise = usualNoise
-	slices.Sort(f.scratch)
+	stats.Sort(f.scratch)
 	if len(f.scratch) > 0 {
 		f.noise = min(max(stats.Quantile(f.scratch, 0.5), leastNoise), mostNoise)
 	}
@@ -123,7 +123,7 @@ func (f *segmenter) huber(k float64) {
 	for i := 0; i < len(f.residuals); i += 1 + len(f.residuals)/512 {
 		f.scratch = append(f.scratch, math.Abs(f.residuals[i]))
 	}
-	slices.Sort(f.scratch)
+	stats.Sort(f.scratch)
 	// Where each line has few points it passes close to them, and residuals understate the noise.
 	n := float64(len(f.points))
 	freedom := n / max(n-3*float64(len(f.curve)), 1)

@@ -26,7 +26,7 @@ var Key = []Column[table.Key]{
 	{"msgs", func(k *table.Key) any { return &k.Msgs }},
 }
 
-// inOrder visits the fields of k in the order by which tables are sorted.
+// inOrder visits the fields of k in the order by which tables are sorted. KeyCoder needs the size to come last.
 func inOrder(k *table.Key, text func(*string), number func(*table.Int)) {
 	for _, s := range [...]*string{&k.Cluster, &k.Night, &k.Labels, &k.RunID, &k.Source, &k.SrcHost, &k.DstHost} {
 		text(s)

@@ -38,13 +38,51 @@ func DecodeKey(b []byte, k *table.Key) {
 		if b = b[1:]; *s != string(text) {
 			*s = string(text)
 		}
-	}, func(n *table.Int) {
-		width := max(int(b[0])-1, 0)
-		var word [8]byte
-		copy(word[8-width:], b[1:1+width])
-		*n = table.Int{N: int64(binary.BigEndian.Uint64(word[:])), Known: b[0] > 0}
-		b = b[1+width:]
-	})
+	}, func(n *table.Int) { *n, b = decodeNumber(b) })
+}
+
+func decodeNumber(b []byte) (n table.Int, rest []byte) {
+	width := max(int(b[0])-1, 0)
+	var word [8]byte
+	copy(word[8-width:], b[1:1+width])
+	return table.Int{N: int64(binary.BigEndian.Uint64(word[:])), Known: b[0] > 0}, b[1+width:]
+}
+
+// KeyCoder encodes and decodes as AppendKey and DecodeKey do. It is quicker where a key differs from the one before
+// only in its size, which comes last in the encoding.
+type KeyCoder struct {
+	last     table.Key
+	encoding []byte // of last
+	sizeAt   int    // where in that the size starts
+}
+
+// Encode returns k's encoding, which lasts until the next call.
+func (c *KeyCoder) Encode(k *table.Key) []byte {
+	c.last.SizeBytes = k.SizeBytes
+	if c.encoding != nil && c.last == *k {
+		c.encoding = appendNumber(c.encoding[:c.sizeAt], k.SizeBytes)
+		return c.encoding
+	}
+	c.last, c.encoding = *k, AppendKey(c.encoding[:0], k)
+	c.findSize()
+	return c.encoding
+}
+
+// Decode returns the key of an encoding, which lasts until the next call.
+func (c *KeyCoder) Decode(b []byte) *table.Key {
+	if c.encoding != nil && bytes.HasPrefix(b, c.encoding[:c.sizeAt]) {
+		c.last.SizeBytes, _ = decodeNumber(b[c.sizeAt:])
+		return &c.last
+	}
+	DecodeKey(b, &c.last)
+	c.encoding = append(c.encoding[:0], b...)
+	c.findSize()
+	return &c.last
+}
+
+func (c *KeyCoder) findSize() {
+	var space [9]byte
+	c.sizeAt = len(c.encoding) - len(appendNumber(space[:0], c.last.SizeBytes))
 }
 
 // CompareKeys orders keys as tables do.

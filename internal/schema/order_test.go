@@ -36,3 +36,26 @@ func TestNamesSortNaturally(t *testing.T) {
 		t.Errorf("sorted as %q", slices.SortedFunc(slices.Values(want), CompareNames))
 	}
 }
+
+func TestACoderAgreesWithThePlainEncodingWhicheverColumnChanges(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var key table.Key
+		var encoder, decoder KeyCoder
+		for range 30 {
+			column := Key[rapid.IntRange(0, len(Key)-1).Draw(t, "column")]
+			switch v := column.Field(&key).(type) {
+			case *string:
+				*v = rapid.StringOf(rapid.RuneFrom([]rune("\x0019n"))).Draw(t, column.Name)
+			case *table.Int:
+				*v = table.Some(rapid.Int64().Draw(t, column.Name))
+			}
+			for _, size := range []table.Int{table.Some(1 << 20), {}, table.Some(0), key.SizeBytes} {
+				key.SizeBytes = size
+				encoded := encoder.Encode(&key)
+				if !slices.Equal(encoded, AppendKey(nil, &key)) || *decoder.Decode(encoded) != key {
+					t.Fatalf("%+v", key)
+				}
+			}
+		}
+	})
+}

@@ -5,6 +5,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -45,27 +46,16 @@ func MedianInterval(sorted []float64) (lo, hi float64) {
 	return sorted[i], sorted[n-1-i]
 }
 
-// MAD returns the median absolute deviation from median, unscaled. It walks
-// outward from the middle, so it neither sorts nor allocates.
+// MAD returns the median absolute deviation from median, unscaled. It neither sorts nor allocates.
 func MAD(sorted []float64, median float64) float64 {
 	n := len(sorted)
-	right := n / 2
-	left := right - 1
-	var previous, current float64
-	for range n/2 + 1 {
-		previous = current
-		if right == n || left >= 0 && median-sorted[left] <= sorted[right]-median {
-			current = median - sorted[left]
-			left--
-		} else {
-			current = sorted[right] - median
-			right++
-		}
-	}
-	if n%2 == 1 {
-		return current
-	}
-	return (previous + current) / 2
+	return (reachOf(sorted, median, (n+1)/2) + reachOf(sorted, median, n/2+1)) / 2
+}
+
+// reachOf returns how far from the centre the nearest k values reach. They are neighbours in sorted.
+func reachOf(sorted []float64, centre float64, k int) float64 {
+	first := sort.Search(len(sorted)-k, func(i int) bool { return centre-sorted[i] <= sorted[i+k]-centre })
+	return max(centre-sorted[first], sorted[first+k-1]-centre)
 }
 
 // MeanStddev returns the mean and the sample standard deviation, which is NaN for fewer than two values.

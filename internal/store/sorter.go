@@ -12,10 +12,11 @@ const sortBudget = 32 << 20
 
 // Sorter puts rows in table order, in bounded memory. Close it after use.
 type Sorter[T any] struct {
-	records    *recordSorter
-	newCodec   func() codec[T]
-	codec      codec[T]
-	key, value []byte
+	records  *recordSorter
+	newCodec func() codec[T]
+	codec    codec[T]
+	keys     schema.KeyCoder
+	value    []byte
 }
 
 // NewSummarySorter returns an empty sorter of summaries.
@@ -40,17 +41,17 @@ func (s *Sorter[T]) Len() int64 { return s.records.Len() }
 
 // Add copies a row in.
 func (s *Sorter[T]) Add(row *T) error {
-	s.key = schema.AppendKey(s.key[:0], s.codec.key(row))
 	s.value = s.codec.pack(s.value[:0], row)
-	return s.records.Add(s.key, s.value)
+	return s.records.Add(s.keys.Encode(s.codec.key(row)), s.value)
 }
 
 // Packed is rows that wait for a sorter, so that they can be packed on other cores.
 type Packed[T any] struct {
-	records    recordList
-	codec      codec[T]
-	expected   int
-	key, value []byte
+	records  recordList
+	codec    codec[T]
+	expected int
+	keys     schema.KeyCoder
+	value    []byte
 }
 
 // NewPacked returns room for about so many rows. Unlike the other methods, it may be called on several cores at once.
@@ -60,9 +61,8 @@ func (s *Sorter[T]) NewPacked(expected int) *Packed[T] {
 
 // Add copies a row in.
 func (p *Packed[T]) Add(row *T) {
-	p.key = schema.AppendKey(p.key[:0], p.codec.key(row))
 	p.value = p.codec.pack(p.value[:0], row)
-	p.records.Add(p.key, p.value)
+	p.records.Add(p.keys.Encode(p.codec.key(row)), p.value)
 	if len(p.records.records) == 1 {
 		p.records.Expect(p.expected - 1)
 	}
@@ -75,12 +75,13 @@ func (s *Sorter[T]) AddPacked(rows *Packed[T]) error { return s.records.AddAll(&
 // the order they were added in. A row lasts until each returns. Each may be called again.
 func (s *Sorter[T]) Each(each func(row *T, isRepeat bool) error) error {
 	codec := s.newCodec()
+	var keys schema.KeyCoder
 	var previous []byte
 	return s.records.Each(func(key, value []byte) error {
 		row := codec.unpack(value)
 		isRepeat := bytes.Equal(key, previous)
 		if !isRepeat {
-			schema.DecodeKey(key, codec.key(row))
+			*codec.key(row) = *keys.Decode(key)
 			previous = append(previous[:0], key...)
 		}
 		return each(row, isRepeat)
