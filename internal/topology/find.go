@@ -36,11 +36,33 @@ func Find(hosts []string, distances []Distance) *Tree {
 			continue
 		}
 		tree, strength := inferFromCore(hosts, d)
-		if cmp.Or(len(tree.Levels)-len(best.Levels), cmp.Compare(strength, strongest)) > 0 {
+		depth, detail := len(tree.Levels)-len(best.Levels), 0
+		if tree.divides(best) {
+			detail = 1
+		} else if best.divides(tree) {
+			detail = -1
+		}
+		if cmp.Or(depth, detail, cmp.Compare(strength, strongest)) > 0 {
 			best, strongest = tree, strength
 		}
 	}
 	return best
+}
+
+// divides reports whether t's lowest groups are those of other, with one of them in several parts of two hosts or more.
+// The other has then seen only one group that is far from the rest, as a slow uplink makes it.
+func (t *Tree) divides(other *Tree) bool {
+	parts, partOf := t.Groups(1)
+	wholes, wholeOf := other.Groups(1)
+	sizes, within := make([]int, len(parts)), make([]int, len(parts))
+	for h, part := range partOf {
+		if sizes[part] > 0 && within[part] != wholeOf[h] {
+			return false
+		}
+		sizes[part]++
+		within[part] = wholeOf[h]
+	}
+	return len(slices.DeleteFunc(sizes, func(size int) bool { return size < 2 })) > len(wholes)
 }
 
 // Core reports which hosts have a fast partner: those whose quickest pair is within tolerance of the median host's.

@@ -93,11 +93,8 @@ func (j *judging) newAttribution(scores *pairScores, l *layout, past *history, l
 		}
 		r := newResiduals(a.graph, l, a.classes, values, c)
 		r.band, r.isChange = b, i >= len(a.bands)
-		if r.isChange { // a change has no near and far, so its quickest pair says little
-			for h := range r.isCore {
-				r.isCore[h] = a.views[b].isCore[h]
-			}
-			r.fit()
+		if r.isChange {
+			r.shareCore(a.views[b])
 		}
 		a.views = append(a.views, r)
 	}
@@ -110,6 +107,7 @@ func (a *attribution) explain() {
 	if a.measuredHosts() >= leastToCompare-min(len(a.history.nights), 1) {
 		a.blameUplinks()
 		a.blameNodes()
+		a.doubtLoneMeeting()
 		a.blameBlocks()
 		if !a.blameUnevenness() {
 			a.blamePairs()

@@ -59,6 +59,30 @@ func (a *attribution) blameUplinks() {
 	}
 }
 
+// doubtLoneMeeting speaks up if the cluster falls into two parts between which large messages take far longer.
+// There is no third part to show how long they should take.
+func (a *attribution) doubtLoneMeeting() {
+	top := a.layout.top()
+	if top < 2 || a.layout.isSupplied || len(a.history.nights) > 0 {
+		return
+	}
+	_, members := a.layout.groups(top - 1)
+	if len(members) != 2 {
+		return
+	}
+	smaller := slices.MinFunc(members, func(x, y []int32) int { return len(x) - len(y) })
+	between := a.pairsLeaving(smaller)
+	if len(between) == 0 {
+		return
+	}
+	hop := a.views[a.timeBands()-1].hopBelow(a.classes[a.inCommonestClass(between)[0]])
+	if hop > longestHop {
+		a.doubts = append(a.doubts, fmt.Sprintf("%s takes %s longer to reach the others than its own neighbours. "+
+			"Either the link between them is slow, or they are that far apart; give --topology or --history",
+			a.hostList(smaller), percent(hop)))
+	}
+}
+
 // takeOffUplink removes a slow uplink's effect, and accepts it as a cause unless the group may only be farther away.
 func (a *attribution) takeOffUplink(c *cause) {
 	for _, r := range a.views {

@@ -45,6 +45,24 @@ func newResiduals(g *graph, l *layout, classes []int32, values []float32, c crit
 	return r
 }
 
+// shareCore gives a view of changes and that of tonight's times one core: the latter's, without the nodes that have
+// slowed down to every partner. Tonight alone cannot show those where they are most of their kind.
+func (r *residuals) shareCore(tonight *residuals) {
+	changes := nodeQuantiles(r.graph, r.values, []float64{0, effectQuantile})
+	leastChanges, usualChanges := changes[0], changes[1]
+	ofHealthy := medianOf(usualChanges, upTo(len(usualChanges), func(int32) bool { return true }))
+	for h, usual := range usualChanges {
+		excess := float64(usual) - ofHealthy
+		hasSlowed := excess >= r.least && float64(leastChanges[h])-ofHealthy >= excess/2
+		r.isCore[h] = tonight.isCore[h] && !hasSlowed
+	}
+	r.fit()
+	if !slices.Equal(r.isCore, tonight.isCore) {
+		copy(tonight.isCore, r.isCore)
+		tonight.fit()
+	}
+}
+
 // quickest returns the value of a host's quickest pair, in the direction in which that is slower.
 // It is NaN without one.
 func (r *residuals) quickest(host int32) float64 {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pongfit/pongfit/ingest/synth"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
 	"github.com/pongfit/pongfit/transform"
 )
@@ -207,6 +208,30 @@ func TestUntidyClustersOfSynth(t *testing.T) {
 		}
 	})
 	s.check(t, "synth")
+}
+
+func TestEarlierNightsShowThatMostOfOneGenerationHasSlowed(t *testing.T) {
+	o := synth.Defaults()
+	o.Nodes, o.Groups, o.Nights, o.Reps, o.Older = 24, []int{12}, earlierNights+1, 5, 0.25
+	o.Sizes = []int64{0, 8, 1 << 20, 4 << 20}
+	var nights []*Night
+	for _, night := range invent(t, o)[:earlierNights] {
+		nights = append(nights, night(nil))
+	}
+	notes := strings.Join(judge(t, nights).Notes, "\n")
+	list, _, _ := strings.Cut(notes, " have been about")
+	older, err := topology.Expand(list[strings.LastIndex(list, "\n")+1:])
+	if err != nil || len(older) != 6 {
+		t.Fatal(notes, err)
+	}
+	var want []string
+	for _, host := range older[:4] {
+		want = append(want, "node "+host)
+	}
+	tonight := invent(t, o, "node:"+strings.Join(older[:4], ","))[earlierNights](nil)
+	if got := causes(judge(t, append(nights, tonight))); !slices.Equal(got, want) {
+		t.Errorf("%v, want %v", got, want)
+	}
 }
 
 var fabrics = map[string]fabric{

@@ -317,6 +317,19 @@ func TestSlowPairsWithNothingInCommon(t *testing.T) {
 	wantCauses(t, "wildly uneven", wild.tonight(t, 1, 0, Options{}, nil), "cluster ")
 }
 
+func TestASlowUplinkNeverPassesForTheShapeOfTheTree(t *testing.T) {
+	for seed := range uint64(5) {
+		for _, factor := range []float64{1.3, 1.5, 2, 3, 10} {
+			v := calm.tonight(t, seed, 0, Options{}, slowUplink(8, 16, factor))
+			wantCauses(t, fmt.Sprint("four switches, by ", factor), v, group(8, 16))
+		}
+		v := fabrics["two switches"].tonight(t, seed, 0, Options{}, slowUplink(0, 24, 3))
+		if v.Answer() == Healthy {
+			t.Errorf("two switches, seed %d: healthy", seed)
+		}
+	}
+}
+
 func TestLimitsAreBlamedOnTheFewestCauses(t *testing.T) {
 	// Healthy pairs take 2 and 3.2 µs, and reach 10 and 9 GB/s.
 	limits := Options{MaxLatency: 4.2e-6, MinBandwidth: 7e9}
