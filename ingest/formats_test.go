@@ -41,6 +41,7 @@ var samples = []struct{ format, content, want string }{
 var resavings = map[string]func(string) string{
 	"as it is": func(s string) string { return s },
 	"CRLF":     func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+	"CR":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"indented": func(s string) string { return "    " + strings.ReplaceAll(s, "\n", "  \n    ") },
 	"spaced":   func(s string) string { return strings.ReplaceAll(s, "\n", "\n\n") },
 	"tabs":     func(s string) string { return strings.ReplaceAll(s, "  ", "\t") },

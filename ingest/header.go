@@ -236,9 +236,16 @@ func pairHosts(headings []heading) {
 		}
 	}
 	for _, end := range []role{srcRole, dstRole} {
-		if at := find(hostRole); at >= 0 && find(end) < 0 {
-			headings[at].role = end
+		at := find(hostRole)
+		if at < 0 || find(end) >= 0 {
+			continue
 		}
+		for i, h := range headings { // host0 sends to host1, in whichever order they stand
+			if h.role == hostRole && strings.ToLower(h.name) < strings.ToLower(headings[at].name) {
+				at = i
+			}
+		}
+		headings[at].role = end
 	}
 	src, dst := find(srcRole), find(dstRole)
 	for i := range headings {

@@ -36,7 +36,6 @@ var hpccCases = []toolCase{
 		want: hpccPairs + "; " + strings.Replace(hpccPairs, "np4", "np4 .2", 1) + "; " +
 			strings.Replace(hpccPairs, "np4", "np8", 1),
 	},
-	{name: "lines that end in CR", content: strings.ReplaceAll(hpccSection, "\n", "\r"), says: "CR alone"},
 	{name: "one process", content: "CommWorldProcs=1\nAvgPingPongLatency_usec=-1\n", says: "ran on one process"},
 }
 

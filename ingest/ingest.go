@@ -185,9 +185,6 @@ func (r *reader) readLog() error {
 			r.scanNonTableLine(line)
 			continue
 		}
-		if r.Line() == 1 && !r.Ended() && strings.Contains(line, "\r") {
-			return r.Errorf("its lines end in CR alone; save it with LF or CRLF")
-		}
 		if prefix != "" {
 			r.prefix = prefix
 		}

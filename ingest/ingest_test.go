@@ -81,7 +81,6 @@ func TestWhatIsUnclearIsAsked(t *testing.T) {
 		"night,size,time_us\n3/1/2026,1,2\n":     "day first or the month",
 		"date,size,time_us\n3/1/2026,1,2\n":      "--night",
 		"size,time_us,note\n1,2,\"a\n2,3,\n":     "nothing closes it",
-		"size,time_us\r1,2\r":                    "LF or CRLF",
 		"# Size  Avg Latency(us)\n4  2.00\n":     "without its title",
 		"#bytes #repetitions t[usec]\n4 9 2.0\n": "without its title",
 		"size_bytes,time_us\n":                   "no rows",

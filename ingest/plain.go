@@ -138,7 +138,7 @@ var openQuote = regexp.MustCompile(`(?:^|[,;\t])"(?:[^"]|"")*$`)
 func (w *plainWalk) record() (string, error) {
 	const mostLines = 50
 	line, start := w.unquotedLine(), w.Line()
-	if strings.IndexByte(line, 0) >= 0 || strings.IndexByte(strings.TrimSpace(line), '\r') >= 0 {
+	if strings.IndexByte(line, 0) >= 0 {
 		return "", w.Errorf("this line has a control character, as binary data or a damaged Parquet file has; %s",
 			text.Accepted)
 	}

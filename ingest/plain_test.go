@@ -25,6 +25,9 @@ func TestNoColumnIsPooledInSilence(t *testing.T) {
 			want:    "1 pingpong half_rtt a,b {rail=0}: 8=1\n2 pingpong half_rtt a,b {rail=1}: 8=3",
 			warning: `the columns "rep", "comment" are passed over`,
 		},
+		"hosts numbered out of order": {
+			content: "host1,host0,size,time_us\nb,a,8,1\n", want: "1 pingpong half_rtt a,b: 8=1",
+		},
 		"a name that says nothing": {
 			content: "size;time_us;Cable type\n8;1,5;old\n8;3,5;new\n", options: Options{Labels: "site=x"},
 			want: "1 pingpong half_rtt {Cable_type=old,site=x}: 8=1.5\n1 pingpong half_rtt {Cable_type=new,site=x}: 8=3.5",

@@ -3,6 +3,7 @@ package text
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,7 @@ import (
 const MaxLine = 1 << 20
 
 // Accepted says, for messages, what counts as text.
-const Accepted = "text is UTF-8, or UTF-16 with a byte-order mark, and its lines end in LF or CRLF"
+const Accepted = "text is UTF-8, or UTF-16 with a byte-order mark"
 
 // NewReader returns r's content as UTF-8 without a byte-order mark. The content is UTF-8, unless such a mark says that
 // it is UTF-16. Each byte that is not valid becomes U+FFFD.
@@ -37,12 +38,26 @@ type Scanner struct {
 func NewScanner(name string, r io.Reader) *Scanner {
 	s := &Scanner{name: name, lines: bufio.NewScanner(NewReader(r))}
 	s.lines.Buffer(make([]byte, 1<<16), MaxLine)
-	s.lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, line, err := bufio.ScanLines(data, atEOF)
-		s.ended = advance > 0 && data[advance-1] == '\n'
-		return advance, line, err
-	})
+	s.lines.Split(s.split)
 	return s
+}
+
+// split ends a line at LF, CRLF or CR. A CRLF that was converted twice is one end too.
+func (s *Scanner) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	at := bytes.IndexAny(data, "\r\n")
+	s.ended = at >= 0
+	if at < 0 {
+		return bufio.ScanLines(data, atEOF)
+	}
+	if data[at] == '\r' && len(data)-at < len("\r\r\n") && !atEOF { // the rest of the end may follow
+		return 0, nil, nil
+	}
+	for _, end := range []string{"\r\n", "\r\r\n"} {
+		if bytes.HasPrefix(data[at:], []byte(end)) {
+			return at + len(end), data[:at], nil
+		}
+	}
+	return at + 1, data[:at], nil
 }
 
 // Scan moves to the next line, and reports whether there is one.

@@ -8,6 +8,7 @@ import (
 
 func TestLinesOfSavedFiles(t *testing.T) {
 	for content, want := range map[string][]string{
+		"a\r\rb\r\r\nc\r":                     {"a", "", "b", "c"},
 		"µs\nb\n":                             {"µs", "b"},
 		"\ufeffµs\r\nb":                       {"µs", "b"},
 		"\xff\xfe\xb5\x00s\x00\r\x00\n\x00":   {"µs"},
