@@ -39,31 +39,31 @@ char *pf_staging(size_t bytes) {
 }
 
 int pf_send(int to, const void *data, int bytes) {
-    char *staging = pf_staging(bytes);
+    char *staging = pf_staging((size_t)bytes);
     if (staging == NULL)
         return PF_NO_MEMORY;
-    memcpy(staging, data, bytes);
+    memcpy(staging, data, (size_t)bytes);
     return mpi.Send(staging, bytes, mpi.BYTE, to, PF_TAG_CONTROL, mpi.COMM_WORLD);
 }
 
 int pf_recv(int from, void *data, int bytes) {
-    char *staging = pf_staging(bytes);
+    char *staging = pf_staging((size_t)bytes);
     if (staging == NULL)
         return PF_NO_MEMORY;
     TRY(mpi.Recv(staging, bytes, mpi.BYTE, from, PF_TAG_CONTROL, mpi.COMM_WORLD, mpi.STATUS_IGNORE));
-    memcpy(data, staging, bytes);
+    memcpy(data, staging, (size_t)bytes);
     return 0;
 }
 
 int pf_bcast(void *data, int bytes, int receiving, Handle among) {
-    char *staging = pf_staging(bytes);
+    char *staging = pf_staging((size_t)bytes);
     if (staging == NULL)
         return PF_NO_MEMORY;
     if (!receiving)
-        memcpy(staging, data, bytes);
+        memcpy(staging, data, (size_t)bytes);
     TRY(mpi.Bcast(staging, bytes, mpi.BYTE, 0, among));
     if (receiving)
-        memcpy(data, staging, bytes);
+        memcpy(data, staging, (size_t)bytes);
     return 0;
 }
 
