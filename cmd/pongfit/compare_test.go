@@ -110,7 +110,7 @@ func TestTheExampleFindsAMovedEagerLimit(t *testing.T) {
 	recipe = strings.Replace(recipe, `["mpirun",`, mpirun, 1)
 	testkit.Run(t, dir, "pongfit", "run", testkit.Write(t, dir, "r.toml", recipe))
 	t.Chdir(filepath.Join(dir, "eager-limit"))
-	if runs, _ := os.ReadDir(filepath.Join("samples", today())); len(runs) != 16 {
+	if runs, _ := os.ReadDir(filepath.Join("samples", today())); len(runs) != 20 {
 		t.Errorf("there are %d runs", len(runs))
 	}
 	said := pongfit(t, "compare", "latest", "--by", "eager").Stdout

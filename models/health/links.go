@@ -24,7 +24,7 @@ func (a *attribution) blameUnevenness() bool {
 		at := func(share float64) float64 { return stats.Quantile(sorted, share) }
 		// Without a tree, near and far pairs may differ by as much. But then the slowest are much alike.
 		isLevels := a.layout.isSparse && at(0.95)-at(0.8) < r.least
-		if at(0.9)-at(0.1) >= math.Log(wildlyUneven) && !isLevels {
+		if at(0.9)-at(0.1) >= max(math.Log(wildlyUneven), r.least) && !isLevels {
 			c.pairs, c.seenIn = pairs, append(c.seenIn, r)
 		}
 	}
