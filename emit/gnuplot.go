@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
@@ -91,6 +92,11 @@ func emitGnuplot(src Source, o *Options) ([]File, error) {
 			return nil, fmt.Errorf("the input has no model of %s; show lists its operations", o.Op)
 		}
 	}
+	hasCurve := func(m table.Model) bool { return !loaded.IsModel(&m) }
+	if !slices.ContainsFunc(all, hasCurve) {
+		return plotLoaded(src, all, o)
+	}
+	all = slices.DeleteFunc(all, func(m table.Model) bool { return !hasCurve(m) })
 	several := representatives(all, o)
 	if needsSeveral(several) {
 		return plotSeveral(src, several, o)

@@ -25,6 +25,7 @@ type platform struct {
 	Latencies, Bandwidth string // the factor tables
 	Hosts                []simHost
 	Links                []simLink // each of one pair
+	Uplinks              []*simUplink
 
 	// In a tree.
 	Routers  []string
@@ -41,10 +42,11 @@ type simLink struct {
 	From, To           *simHost
 	Latency, Bandwidth float64
 	BothWays           bool
+	Forth, Back        []*simUplink // that it crosses
 }
 
 func emitSimGrid(src Source, o *Options) ([]File, error) {
-	all, err := modelsOfOneKind(src, o)
+	all, uplinks, err := modelsAndUplinks(src, o)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +64,7 @@ func emitSimGrid(src Source, o *Options) ([]File, error) {
 		o.warn("SimGrid's factors cannot follow a time that falls with size or rises faster than it, and are up to %s off for %s; the piecewise model is exact",
 			units.Percent(worst), n.Chosen.Label())
 	}
+	shared := p.shareUplinks(uplinks, n, sim, o)
 	if n.Tree == nil && len(n.Nodes) > mostPerPair && !o.PerPair {
 		o.warn("too few pairs were measured to tell near from far, so all are like the typical one; supply the tree with --topology")
 		n.Tree, n.Classes = topology.Flat(n.Nodes), []*fit{nil, typical(prefer(n.Fits, func(f *fit) bool { return f.From != f.To }))}
@@ -71,6 +74,7 @@ func emitSimGrid(src Source, o *Options) ([]File, error) {
 	} else {
 		p.connect(n, sim, o)
 	}
+	shared.route(p)
 
 	// The chosen pair comes first, so that it is ranks 0 and 1.
 	order := []string{p.Hosts[n.Chosen.From].ID, p.Hosts[n.Chosen.To].ID}
@@ -125,13 +129,18 @@ type simulation struct {
 
 // parts returns the seconds of latency and of transfer on the chosen pair's route.
 func (s simulation) parts(size int64) (latency, transfer float64) {
+	f := s.factorAt(size)
+	return f.Latency * s.route.Latency(), float64(size+envelope) / (f.Bandwidth * s.route.Bandwidth)
+}
+
+func (s simulation) factorAt(size int64) factor {
 	f := s.factors[0]
 	for _, later := range s.factors {
 		if size >= later.From {
 			f = later
 		}
 	}
-	return f.Latency * s.route.Latency(), float64(size+envelope) / (f.Bandwidth * s.route.Bandwidth)
+	return f
 }
 
 func (s simulation) worstError() (worst float64) {
@@ -179,7 +188,10 @@ func (p *platform) connect(n *network, sim simulation, o *Options) {
 	}
 	add := func(from, to int, f *fit) float64 {
 		latency, transfer, err := sim.scales(f)
-		l := simLink{&p.Hosts[from], &p.Hosts[to], latency * sim.route.Latency(), sim.route.Bandwidth / transfer, from != to && !measured[[2]int{to, from}]}
+		l := simLink{
+			From: &p.Hosts[from], To: &p.Hosts[to], BothWays: from != to && !measured[[2]int{to, from}],
+			Latency: latency * sim.route.Latency(), Bandwidth: sim.route.Bandwidth / transfer,
+		}
 		if p.Links = append(p.Links, l); from != to {
 			l.From.Bandwidth, l.To.Bandwidth = max(l.From.Bandwidth, l.Bandwidth), max(l.To.Bandwidth, l.Bandwidth)
 		}

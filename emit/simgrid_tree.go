@@ -10,14 +10,18 @@ import (
 type simEdge struct {
 	Below, Above       string
 	Latency, Bandwidth float64
-	Card               *simHost // if Below is a host
+	Card               *simHost   // if Below is a host
+	Out, In            *simUplink // if Below is a switch whose uplink is shared
+}
+
+func routerOf(level, group int) string {
+	return "level" + strconv.Itoa(level) + "/" + strconv.Itoa(group)
 }
 
 // connectTree hangs the hosts from a tree of routers, whose size grows only with their number.
 // The links up to a level add up to half its class's latency, and the last of them has its bandwidth.
-// No uplink is shared, since no ping-pong shows what it can carry. The chosen pair keeps a route of its own.
+// They are not shared, since no ping-pong shows what an uplink can carry. The chosen pair keeps a route of its own.
 func (p *platform) connectTree(n *network, sim simulation, o *Options) {
-	router := func(level, group int) string { return "level" + strconv.Itoa(level) + "/" + strconv.Itoa(group) }
 	below := make([]string, len(p.Hosts))
 	for h := range below {
 		below[h] = p.Hosts[h].ID
@@ -34,11 +38,11 @@ func (p *platform) connectTree(n *network, sim simulation, o *Options) {
 		reached, worst = reached+step, max(worst, err)
 		names, of := n.Tree.Groups(level)
 		for group := range names {
-			p.Routers = append(p.Routers, router(level, group))
+			p.Routers = append(p.Routers, routerOf(level, group))
 		}
 		joined := map[string]bool{}
 		for h, group := range of {
-			e := simEdge{below[h], router(level, group), step, bandwidth, nil}
+			e := simEdge{Below: below[h], Above: routerOf(level, group), Latency: step, Bandwidth: bandwidth}
 			if level == 1 {
 				e.Card, p.Hosts[h].Bandwidth = &p.Hosts[h], max(bandwidth, sim.route.Bandwidth)
 			}
@@ -52,7 +56,10 @@ func (p *platform) connectTree(n *network, sim simulation, o *Options) {
 	if chosen := n.Chosen; chosen.From == chosen.To {
 		within = chosen
 	} else {
-		p.Links = []simLink{{&p.Hosts[chosen.From], &p.Hosts[chosen.To], sim.route.Latency(), sim.route.Bandwidth, true}}
+		p.Links = []simLink{{
+			From: &p.Hosts[chosen.From], To: &p.Hosts[chosen.To], BothWays: true,
+			Latency: sim.route.Latency(), Bandwidth: sim.route.Bandwidth,
+		}}
 	}
 	if within != nil {
 		latency, transfer, _ := sim.scales(within)

@@ -39,6 +39,10 @@ func CurveOf(m *table.Model) (Curve, error) {
 	if err != nil {
 		return nil, err
 	}
+	if k.curve == nil {
+		return nil, fmt.Errorf("the %s model gives no time by size, and pongfit fit prints what it does give; "+
+			"name a run of collect pingpong or stream too", m.Name)
+	}
 	if m.Status == table.Failed {
 		return nil, fmt.Errorf("%s: %s was not fitted: %s", labels.Beside(m.Label(), m.Labels), m.Name, m.Warning)
 	}

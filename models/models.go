@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -27,7 +28,7 @@ type kind struct {
 	byDefault bool // fitted when the user names no model
 	// fit returns the models that one subject's summaries give; none if they are of another sort.
 	fit func(subject []table.Summary, o Options) []table.Model
-	// curve turns a fitted model into time by size.
+	// curve turns a fitted model into time by size. It is nil for a model that is not one of that.
 	curve func(m *table.Model) (Curve, error)
 }
 
@@ -38,6 +39,9 @@ var kinds = []kind{
 	{name: "bsp", byDefault: true, fit: fitBSP, curve: bspCurve},
 	{name: "hockney", fit: bySize(fitHockney), curve: lineCurve},
 	{name: "classic", fit: bySize(fitClassic), curve: lineCurve},
+	{name: loaded.BisectionModel, byDefault: true, fit: fitBisection},
+	{name: loaded.UplinkModel, byDefault: true, fit: fitUplinks},
+	{name: loaded.CongestionModel, byDefault: true, fit: fitCongestion},
 }
 
 // Names lists the models, in order of preference.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/hierarchy"
 	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
@@ -17,12 +18,22 @@ import (
 func (j *Job) Eval(sizes []int64, classes bool, each func(m *table.Model, size int64, seconds float64) error) error {
 	e := evaluation{sizes: sizes, each: each}
 	log := j.Log.internal()
+	var noCurve error
+	hasCurve := false
 	err := j.EachModel(classes, func(m *table.Model) error {
 		if m.Status == table.Failed || m.Class != "" && !classes {
 			return nil
 		}
+		if loaded.IsModel(m) {
+			_, noCurve = models.CurveOf(m)
+			return nil
+		}
+		hasCurve = true
 		return e.evaluate(m)
 	})
+	if err == nil && !hasCurve {
+		err = noCurve
+	}
 	var standIns []table.Model
 	if errors.Is(err, schema.ErrNoSuchPair) {
 		standIns = j.standIns()

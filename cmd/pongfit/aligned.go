@@ -23,6 +23,7 @@ type aligned struct {
 	owners   []int // by row, into keys
 
 	severalClusters bool // among all the tables that are printed together
+	saysWhat        bool // its own cells say what was timed, and under which load
 }
 
 // printAligned prints those of the tables that have rows, with an empty line between.
@@ -45,6 +46,9 @@ func printAligned(out *bufio.Writer, tables ...*aligned) {
 
 func (t *aligned) add(key *table.Key, cells ...string) {
 	k := schema.AcrossSizes.Of(key)
+	if t.saysWhat {
+		k = (schema.AcrossOps | schema.AcrossMetrics | schema.AcrossLoads | schema.AcrossMsgs).Of(&k)
+	}
 	if n := len(t.keys); n == 0 || t.keys[n-1] != k {
 		t.keys = append(t.keys, k)
 	}

@@ -33,6 +33,7 @@ func (a *app) collectorCommand(c collect.Command) *cobra.Command {
 	out := addOutputFlag(cmd, true, "the `RUN` folder to create")
 	finish := c.AddFlags(f, &o, store.ReadSmall)
 	options.Labels(f, &o.Labels, "say what this run is with a `KEY=VALUE`, such as rail=1; may be repeated")
+	flags.Text(f, &o.Rail, "rail", "use only this network `DEVICE`, such as mlx5_1 or eth1, and label the run with it")
 	flags.Duration(f, &o.TimeLimit, "time-limit", "stop after `D`, such as 20m, keeping what was measured (exit 3)")
 	flags.Duration(f, &o.StallLimit, "stall-limit",
 		"end the run, naming the pair, if a rank gives no sign of life for `D` (default 10m; exit 3)")

@@ -18,6 +18,8 @@ func briefly(collector string) []string {
 		"plogp":      "--sizes 8,70000",
 		"bsp":        "--sizes 64 --problem-sizes 16 --max-words 4 --window create",
 		"collective": "--sizes 70000",
+		"bisection":  "--sizes 70000 --pairings 3",
+		"congestion": "--sizes 70000 --size-budget 5ms",
 		"fft":        "--problem-sizes 16",
 		"jacobi":     "--problem-sizes 8",
 		"farm":       "--problem-sizes 16",
@@ -36,8 +38,12 @@ func TestEveryCollectorKeepsGosMemoryFromMPIAndRecordsLabelsAndVisits(t *testing
 			// UCX would put its own mmap in place of the spy's.
 			settings := []string{spy.Preload(), "UCX_MEM_EVENTS=no"}
 			command := slices.Concat(settings, briefly(name), []string{"--label=rail=1", "--label=mpi=x"})
-			testkit.Run(t, spy.Dir, family.Local(2, spy.Wrap(command...)...)...)
-			for rank := range 2 {
+			ranks := 2
+			if name == "congestion" {
+				ranks = 4
+			}
+			testkit.Run(t, spy.Dir, family.Local(ranks, spy.Wrap(command...)...)...)
+			for rank := range ranks {
 				mappings, err := spy.Notes(rank, "m")
 				if err != nil || len(mappings) == 0 {
 					t.Fatalf("%s: the spy does not know where Go's memory is (%v)", name, err)
@@ -49,7 +55,7 @@ func TestEveryCollectorKeepsGosMemoryFromMPIAndRecordsLabelsAndVisits(t *testing
 			}
 			for _, row := range testkit.Query(t, filepath.Join(spy.Dir, name), `
 				select *, (select labels from 'run.json') recorded from (
-					select op, metric, labels, count(start_ns) starts from '*.parquet' where op != 'bisect'
+					select op, metric, labels, count(start_ns) starts from '*.parquet' where op != 'bisect' and metric != 'p99'
 					group by op, metric, labels, variant, src_rank, size_bytes, msgs, problem_size, flops)`) {
 				if row["labels"] != "mpi=x,rail=1" || row["recorded"] != row["labels"] || row.Num("starts") < 3 {
 					t.Errorf("%s: %v", name, row)

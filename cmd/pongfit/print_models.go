@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
@@ -35,8 +36,14 @@ func (a *app) printModels(s *style, job *pipelines.Job, classes bool) error {
 		bsp     = headed("model", "bytes a rank", "L", "", "1/g", "", "o", "", "held-out error")
 		classic = headed("empty superstep", "r", "classic g a word", "", "in flops", "classic L", "", "in flops")
 	)
+	var loads []*aligned
+	for _, t := range loaded.Tables {
+		loads = append(loads, &aligned{headings: t.Headings, saysWhat: true})
+	}
 	err := job.EachModel(classes, func(m *table.Model) error {
-		switch {
+		switch at := slices.IndexFunc(loaded.Tables, func(t loaded.Table) bool { return t.Model == m.Name }); {
+		case at >= 0:
+			loads[at].addModel(m, loaded.Tables[at].Row(m)...)
 		case m.Name == "plogp" && m.Status != table.Failed:
 			addPLogP(plogp, m)
 		case m.Name == "loggp" && m.Status != table.Failed:
@@ -51,7 +58,7 @@ func (a *app) printModels(s *style, job *pipelines.Job, classes bool) error {
 		return nil
 	})
 	if err == nil {
-		printAligned(a.stdout, lines, rates, plogp, loggp, bsp, classic)
+		printAligned(a.stdout, append([]*aligned{lines, rates, plogp, loggp, bsp, classic}, loads...)...)
 	}
 	return err
 }

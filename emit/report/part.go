@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/table"
 )
@@ -17,6 +18,7 @@ type part struct {
 	classes []table.Model
 	plogp   []table.Model
 	bsp     []table.Model
+	loads   []table.Model
 	counts  map[table.Key]*[table.Bins]int64
 }
 
@@ -26,6 +28,8 @@ const mostRows = 24
 func (p *part) addModel(m *table.Model) {
 	switch {
 	case m.Status != table.Fitted:
+	case loaded.IsModel(m):
+		p.loads = append(p.loads, *m)
 	case m.Name == "bsp":
 		p.bsp = append(p.bsp, *m)
 	case m.Name == "plogp" || m.Name == "loggp":
@@ -70,6 +74,7 @@ type view struct {
 	Runs           []table.Run
 
 	Setup, Classes, LogGP, BSP rows
+	Loads                      []titled
 }
 
 // Values of view.Mood. Without a verdict there is none.
@@ -83,6 +88,7 @@ func (p *part) view(page *Page) *view {
 	v := &view{
 		Setting: labels.DescribeSetting(&p.scope), Night: p.scope.Night, Verdict: p.verdict, Origin: page.Origin,
 		Classes: classTable(p.classes), LogGP: logGPTable(p.shownPLogP()), BSP: bspTable(p.bsp),
+		Loads: loadTables(p.loads),
 	}
 	switch {
 	case p.verdict == nil:

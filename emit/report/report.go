@@ -33,7 +33,11 @@ func (p *Page) Judge(v *health.Verdict) {
 	if p.judged == nil {
 		p.judged = map[table.Key]*part{}
 	}
-	p.judged[schema.Setting(&scope)] = &part{scope: scope, verdict: v, pairs: newPairs(v.Picture())}
+	judged := &part{scope: scope, verdict: v}
+	if v.Pairs > 0 {
+		judged.pairs = newPairs(v.Picture())
+	}
+	p.judged[schema.Setting(&scope)] = judged
 }
 
 // partOf returns the part that a row goes into, or nil if its setting was judged on another night.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
@@ -54,6 +55,26 @@ func classTable(classes []table.Model) (body rows) {
 		body = append(body, []string{m.Class, measured, m.Name, latency, bandwidth, units.Percent(m.RelErr)})
 	}
 	return headed(body, "Class of pair", "Measured", "Model", "Latency", "Bandwidth", "Its pairs differ by")
+}
+
+type titled struct {
+	Title string
+	Rows  rows
+}
+
+func loadTables(all []table.Model) (tables []titled) {
+	for _, t := range loaded.Tables {
+		var body rows
+		for i := range all {
+			if all[i].Name == t.Model {
+				body = append(body, t.Row(&all[i]))
+			}
+		}
+		if body != nil {
+			tables = append(tables, titled{t.Title, headed(body, t.Headings...)})
+		}
+	}
+	return tables
 }
 
 func logGPTable(all []table.Model) (body rows) {

@@ -9,6 +9,9 @@ import (
 // To add a collector, give it a file, a line in this list, and in Options any field that it alone needs.
 var collectors = []*collector{
 	&pingPongCollector,
+	&streamCollector,
+	&bisectionCollector,
+	&congestionCollector,
 	&plogpCollector,
 	&bspCollector,
 	&oneWayCollector,
@@ -23,6 +26,7 @@ type Options struct {
 	Cluster string // the cluster's name; Slurm's by default
 	Night   string // YYYY-MM-DD; the day the run starts by default
 	Library string // the MPI library to load; the launcher's by default
+	Rail    string // the one network device to use, such as mlx5_1 or eth1. It becomes the label rail.
 	Labels  string // of all the samples, such as "mpi=ompi5,rail=1"; the same on every rank
 
 	Sizes  []int64
@@ -49,6 +53,9 @@ type Options struct {
 	Calls     []string // of one-way messages: send, isend, sendrecv, fanout; all by default
 	Ops       []string // collectives; all by default
 	RankTimes bool     // keep each rank's own time in a collective
+
+	Pairings int      // random ones, for the effective bisection bandwidth
+	Loads    []string // of congestion: alltoall, incast; both by default
 
 	// For BSP and the FFT.
 	MaxWords     int   // the largest h with a put per word
@@ -86,6 +93,8 @@ type collector struct {
 	run func(*session) error
 	// worksAlone says that one rank is enough.
 	worksAlone bool
+	// wantsTopology says that it measures more with a tree, and never less.
+	wantsTopology bool
 }
 
 // Names lists the collectors.
@@ -104,6 +113,8 @@ type Command struct {
 	// AddFlags defines the options that are the collector's own. Rank 0 will read the files that they name
 	// with readFile. Call finish once they are parsed.
 	AddFlags func(f *pflag.FlagSet, o *Options, readFile func(path string) ([]byte, error)) (finish func())
+	// WantsTopology says that it measures more with Options.Topology, and never less.
+	WantsTopology bool
 }
 
 // Commands describes the collectors, in the order of Names.
@@ -115,7 +126,7 @@ func Commands() []Command {
 			c.flags(set, o)
 			return set.finish
 		}
-		commands = append(commands, Command{c.name, c.short, c.long, c.example, addFlags})
+		commands = append(commands, Command{c.name, c.short, c.long, c.example, addFlags, c.wantsTopology})
 	}
 	return commands
 }

@@ -1,7 +1,9 @@
 package collect
 
 import (
+	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/pflag"
 
@@ -26,6 +28,22 @@ func (f *flagSet) addSchedule(o *Options) {
 	f.addPairs(o, "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)")
 	f.addTopology(o, "without --pairs measure only a few pairs of each class")
 	flags.Count(f.FlagSet, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
+}
+
+func (f *flagSet) addRetests(o *Options) {
+	set := func(text string) error {
+		n, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return errors.New("it must be a whole number from 0")
+		}
+		o.Retests = int(n)
+		if n == 0 {
+			o.Retests = -1
+		}
+		return nil
+	}
+	flags.Func(f.FlagSet, flags.TypeCount, "retests", "at the end, measure up to `N` of the slowest pairs again, "+
+		"alone (default 4 to 32, by the number of nodes)", set, nil)
 }
 
 func (f *flagSet) addPairs(o *Options, usage string) {

@@ -33,7 +33,7 @@ func (o *Options) prepare(c *collector) error {
 		return usage.Errorf("%w", err)
 	}
 	o.Labels = normalized
-	return nil
+	return o.useRail()
 }
 
 func (o *Options) check() error {

@@ -1,9 +1,7 @@
 package collect
 
 import (
-	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/launchcheck"
@@ -11,7 +9,6 @@ import (
 	"github.com/pongfit/pongfit/ingest/collect/internal/link"
 	"github.com/pongfit/pongfit/ingest/collect/internal/pingpong"
 	"github.com/pongfit/pongfit/ingest/collect/internal/rounds"
-	"github.com/pongfit/pongfit/internal/flags"
 	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/table"
 )
@@ -30,8 +27,7 @@ every two ranks are. Every repetition is kept, as half a round trip.`,
 	flags: func(f *flagSet, o *Options) {
 		f.addRefinedSizes(o, pingPongSizes, "find protocol switches to the byte")
 		f.addRule(o, pingPongRule)
-		flags.Func(f.FlagSet, flags.TypeCount, "retests", "at the end, measure up to `N` of the slowest pairs again, "+
-			"alone (default 4 to 32, by the number of nodes)", o.setRetests, nil)
+		f.addRetests(o)
 		f.addSchedule(o)
 	},
 	prepare: func(o *Options) error {
@@ -40,18 +36,6 @@ every two ranks are. Every repetition is kept, as half a round trip.`,
 		return nil
 	},
 	run: runPingPong,
-}
-
-func (o *Options) setRetests(text string) error {
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return errors.New("it must be a whole number from 0")
-	}
-	o.Retests = int(n)
-	if n == 0 {
-		o.Retests = -1
-	}
-	return nil
 }
 
 func runPingPong(s *session) error {

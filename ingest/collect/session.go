@@ -33,6 +33,9 @@ func (s *session) run(world mpi.World, c *collector) error {
 	if err := s.introduce(c); err != nil {
 		return err
 	}
+	if err := s.checkRail(); err != nil {
+		return err
+	}
 	err := c.run(s)
 	if _, isHalt := errors.AsType[*watch.Halt](err); isHalt {
 		return err
@@ -74,7 +77,9 @@ func (s *session) introduce(c *collector) error {
 	}
 	s.ledger.Fail(launchcheck.Names(s.layout))
 	s.ledger.Fail(launchcheck.Expected(s.layout, s.ExpectHosts, s.ExpectPPN))
-	s.ledger.open(&s.Options, s.layout, newProvenance(c.name, s.comm.World, s.layout))
+	record := newProvenance(c.name, s.comm.World, s.layout)
+	record.Rail = s.Rail
+	s.ledger.open(&s.Options, s.layout, record)
 	for _, warning := range launchcheck.Libraries(s.layout, libraries) {
 		s.ledger.Warn("%s", warning)
 	}

@@ -44,7 +44,7 @@ func bspTable(b *bench) {
 			note("%-40s p=%v: empty %s; classic g %s = %.0f flops, L %s = %.0f flops; o %s; block g %.3g ns/B; r %.1f Gflop/s; held-out error %s",
 				setUp.name, r["nprocs"], units.Seconds(value("L_empty")), units.Seconds(value("g_classic")), value("g_classic_flops"),
 				units.Seconds(value("L_classic")), value("L_classic_flops"), units.Seconds(value("o")), value("g")*1e9, value("r")/1e9, units.Percent(r.Num("rel_err")))
-			if truth := 1 / payloadRate(100); len(where(rows, "param", "o")) > 1 && r.Num("nprocs") == 2 {
+			if truth := 1 / testkit.PayloadRate(100); len(where(rows, "param", "o")) > 1 && r.Num("nprocs") == 2 {
 				b.target(within(value("g"), truth, 10), "two hosts at 100 Mbit/s: block g is %+.1f%% off the true seconds a byte; target within 10%%", off(value("g"), truth))
 			}
 		}

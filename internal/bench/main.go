@@ -22,6 +22,7 @@ var benchmarks = []struct {
 	{"plogp-truth", plogpTruth}, {"plogp-pingpong", plogpPingPong}, {"plogp-peer", plogpPeer},
 	{"bsp", bspTable}, {"fft", fftPrediction},
 	{"planning", planning},
+	{"streams", shapedStreams}, {"osu-bw", streamsBesideOSU}, {"uplinks", uplinkCapacities}, {"alltoall", sharedUplink},
 	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 	{"programs", programPredictions}, {"averages", averages}, {"schedules", schedules}, {"simulator", simulator},
 	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled},

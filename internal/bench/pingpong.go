@@ -78,7 +78,7 @@ func bandwidth(b *bench) {
 	}
 	run := b.collect(onTestbed(bed, 1), "pingpong", "--sizes", "0:1MiB")
 	for _, l := range links {
-		pair, truth := fmt.Sprintf("n%d,n%d", l[0], l[1]), payloadRate(l[2])
+		pair, truth := fmt.Sprintf("n%d,n%d", l[0], l[1]), testkit.PayloadRate(l[2])
 		slope := 1 / last(where(b.rows("fit", run, "--pair", pair), "param", "slope")).Num("value")
 		whole := 1 << 20 / last(b.rows("eval", run, "--pair", pair, "--sizes", "1MiB")).Num("time_s")
 		b.target(within(slope, truth, 2) && within(whole, truth, 2),

@@ -16,7 +16,7 @@ func plogpTruth(b *bench) {
 		shape(bed, 1, 2, mbit)
 		rows := b.rows("fit", b.collect(onTestbed(bed, 1), "plogp", "--sizes", "64KiB,256KiB,1MiB"), "--model", "plogp")
 		for _, r := range where(rows, "param", "g")[1:] {
-			truth := r.Num("size_lo_bytes") / payloadRate(mbit)
+			truth := r.Num("size_lo_bytes") / testkit.PayloadRate(mbit)
 			b.target(within(r.Num("value"), truth, 3), "%3d Mbit/s: g(%4.0f KiB) is %+.2f%% off size over the payload rate; target within 3%%",
 				mbit, r.Num("size_lo_bytes")/1024, off(r.Num("value"), truth))
 		}

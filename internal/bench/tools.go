@@ -85,9 +85,6 @@ func shape(bed *testkit.Testbed, a, b, mbit int) {
 	check(bed.Do("rate", b, a, mbit))
 }
 
-// payloadRate is the bytes a second that TCP carries over a shaped link: 1448 of each frame's 1514.
-func payloadRate(mbit int) float64 { return float64(mbit) * 1e6 / 8 * 1448 / 1514 }
-
 // usage is what a command cost.
 type usage struct {
 	wall, cpu time.Duration

@@ -18,6 +18,7 @@
 /* X(MPI name, Open MPI's value, MPICH's value) */
 #define PF_CONSTANTS(X)         \
     X(STATUS_IGNORE, 0, 1)      \
+    X(STATUSES_IGNORE, 0, 1)    \
     X(ANY_SOURCE, -1, -2)       \
     X(THREAD_SINGLE, 0, 0)
 
@@ -36,6 +37,7 @@
     X(Isend, (const void *, int, Handle, int, int, Handle, Handle *))          \
     X(Irecv, (void *, int, Handle, int, int, Handle, Handle *))                \
     X(Wait, (Handle *, Handle))                                                \
+    X(Waitall, (int, Handle *, Handle))                                        \
     X(Bcast, (void *, int, Handle, int, Handle))                               \
     X(Comm_split, (Handle, int, int, Handle *))                                \
     X(Comm_free, (Handle *))                                                   \
@@ -56,6 +58,8 @@
     X(Put, (const void *, int, Handle, int, intptr_t, int, Handle, Handle))    \
     X(Get, (void *, int, Handle, int, intptr_t, int, Handle, Handle))          \
     X(Iprobe, (int, int, Handle, int *, Handle))                               \
+    X(Iallreduce, (const void *, void *, int, Handle, Handle, Handle,          \
+                   Handle *))                                                  \
     X(Ibarrier, (Handle, Handle *))                                            \
     X(Test, (Handle *, int *, Handle))
 

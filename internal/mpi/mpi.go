@@ -19,6 +19,9 @@ const MaxMessage = 1 << 30
 // ErrOneRank means that the program was started as a single process.
 var ErrOneRank = errors.New("collect needs at least 2 ranks and has 1; start it as: mpirun -np 2 pongfit collect")
 
+// ErrDamaged means that a payload did not arrive as it was sent. Unlike other errors, it leaves the ranks in step.
+var ErrDamaged = errors.New("the payload arrived damaged")
+
 // Info describes this process and the library it loaded.
 type Info struct {
 	Rank, Size int
@@ -94,6 +97,9 @@ type Team interface {
 	Shift(out []float64, to int, in []float64, from int) error
 	Sum(mine float64) (float64, error)
 
+	// Camp divides the team into victims and their neighbours, until it is closed.
+	Camp(isVictim bool) (Camp, error)
+
 	// VectorUpdates times y += a·x and z -= b·x, by this rank alone.
 	VectorUpdates(passes int) (flops int64, elapsed time.Duration)
 	// Window opens a window of 8-byte words, by MPI_Win_allocate or else MPI_Win_create. There is one at a time.
@@ -105,6 +111,35 @@ var (
 	Calls       = []string{"send", "isend", "sendrecv", "fanout"}
 	Collectives = []string{"barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "allgather", "alltoall"}
 )
+
+// Loads are what a victim's neighbours may do, in the order of shim.h.
+var Loads = []string{"quiet", "alltoall", "incast"}
+
+// Camp is a team's victims, or the others. Peers are ranks of the world.
+type Camp interface {
+	// Load has the neighbours meet the victims in the team's barrier, and send blocks of a size until all victims
+	// have called EndLoad.
+	Load(load string, size int64) error
+	EndLoad() error
+
+	Barrier() error
+	// RoundTrips and Allreduces time messages of 8 bytes, until times is full or the limit has passed.
+	// They return the times taken, which only the leader of a round trip has.
+	RoundTrips(peer int, leads bool, limit time.Duration, times []int64) ([]int64, error)
+	Allreduces(limit time.Duration, times []int64) ([]int64, error)
+}
+
+// WidestWindow is the most messages that a flow has in flight each way.
+const WidestWindow = 64
+
+// Flow is one rank's part in a stream.
+type Flow struct {
+	Peer            int
+	Size            int64
+	Window          int
+	Sends, Receives bool
+	Limit           time.Duration // no window starts after it, unless it is 0
+}
 
 // Offset says that at a time of this rank's clock, another's was Offset ahead, give or take Bound.
 type Offset struct{ At, Offset, Bound int64 }
@@ -144,6 +179,10 @@ type Pairs interface {
 	Receives(peer int, size int64, nonblocking bool, pause time.Duration, times []int64) error
 	// Flood times n sends and one empty reply.
 	Flood(peer int, size int64, nonblocking bool, n int) (time.Duration, error)
+
+	// Stream passes windows of messages with a peer that is in Stream too, and verifies them afterwards.
+	// It stores the time before the first and after each, as far as stamps or the limit reach, and returns those.
+	Stream(f Flow, stamps []int64) ([]int64, error)
 
 	// Unmatched times a send to a peer in Hold, which keeps its receive back. It is negative if patience ran out.
 	Unmatched(peer int, size int64, patience time.Duration) (time.Duration, error)

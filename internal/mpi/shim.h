@@ -15,7 +15,7 @@
 typedef intptr_t Handle;
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "handles assume a little-endian machine");
 
-enum { PF_NO_MEMORY = -1 };
+enum { PF_NO_MEMORY = -1, PF_DAMAGED = -2 };
 enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED, PF_TAG_CLOCK, PF_TAG_PULSE };
 
 struct pf_mpi {
@@ -85,6 +85,25 @@ int pf_receives(int peer, int bytes, int nonblocking, int64_t pause, int n, int6
 int pf_flood(int peer, int bytes, int nonblocking, int n, int64_t *elapsed);
 int pf_unmatched(int peer, int bytes, int64_t patience, int64_t *elapsed);
 int pf_hold(int peer, int bytes);
+
+/* stream.c */
+enum { PF_WIDEST_WINDOW = 64 };
+struct pf_flow {
+    int peer, bytes, window, sends, receives;
+    int64_t limit; /* in nanoseconds, or 0 */
+};
+int pf_swap(int peer, int mine, int *theirs);
+int pf_stream(int rank, const struct pf_flow *f, int most, int64_t *stamps, int *windows);
+
+/* congestion.c */
+enum { PF_QUIET, PF_ALL_TO_ALL, PF_INCAST };
+int pf_camp_open(int is_victim, int rank);
+int pf_camp_close(void);
+int pf_camp_barrier(void);
+int pf_load_network(int load, int bytes);
+int pf_end_load(void);
+int pf_probe_latency(int peer, int leads, int64_t limit, int most, int64_t *times, int *n);
+int pf_probe_allreduce(int64_t limit, int most, int64_t *times, int *n);
 
 /* team.c */
 extern Handle pf_team;

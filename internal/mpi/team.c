@@ -13,7 +13,10 @@ int pf_team_open(int member, int rank) {
     return mpi.Comm_set_errhandler(pf_team, mpi.ERRORS_RETURN);
 }
 
-int pf_team_close(void) { return mpi.Comm_free(&pf_team); }
+int pf_team_close(void) {
+    TRY(pf_camp_close());
+    return mpi.Comm_free(&pf_team);
+}
 
 /* Only on member 0 is all_words above 0. */
 int pf_team_gather(const int64_t *mine, size_t words, int64_t *all, size_t all_words) {

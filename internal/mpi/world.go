@@ -89,6 +89,9 @@ func (w *world) check(code C.int, doing string, args ...any) error {
 	if code == 0 {
 		return nil
 	}
+	if code == C.PF_DAMAGED {
+		return fmt.Errorf("rank %d, %s: %w", w.info.Rank, fmt.Sprintf(doing, args...), ErrDamaged)
+	}
 	cause := C.GoString(C.pf_error_text(code))
 	return fmt.Errorf("rank %d, %s: %s", w.info.Rank, fmt.Sprintf(doing, args...), cause)
 }

@@ -12,7 +12,38 @@ const (
 	Stream              = "stream" // one sender's messages, back to back
 	BidirectionalStream = "bidirectional_stream"
 	MultiStream         = "multi_stream" // one of several streams at once, whose pairs are not named
+	Bisection           = "bisection"    // the mean stream while all nodes exchange in random pairs
+	Uplink              = "uplink"       // the mean stream across a switch's uplink; see UplinkVariant
 )
+
+// What the victims of congestion time. The variant is their neighbours' load.
+const (
+	CongestedPingPong  = "congested_pingpong"
+	CongestedStream    = "congested_stream" // a rate
+	CongestedAllreduce = "congested_allreduce"
+
+	Quiet = "quiet" // the variant without load
+	// MetricP99 is the 99th percentile of some turns' times, of which the op's other metric holds the single ones.
+	MetricP99 = "p99"
+)
+
+const outOf, into = "out of ", "into "
+
+// UplinkVariant names one direction of a switch's uplink.
+func UplinkVariant(name string, isOutward bool) string {
+	if isOutward {
+		return outOf + name
+	}
+	return into + name
+}
+
+// UplinkOf undoes UplinkVariant.
+func UplinkOf(variant string) (name string, isOutward bool) {
+	if name, isOutward := strings.CutPrefix(variant, outOf); isOutward {
+		return name, true
+	}
+	return strings.TrimPrefix(variant, into), false
+}
 
 // Traits is what the stages need to know of an operation. The zero value suits a collective or a program.
 type Traits struct {
@@ -46,6 +77,11 @@ var traits = map[string]Traits{
 	Stream:              {Pairwise: true, Directed: true, Rate: true, Judged: 2},
 	BidirectionalStream: {Pairwise: true, Rate: true, Judged: 2},
 	MultiStream:         {Rate: true, Loaded: true},
+	Bisection:           {Rate: true, Loaded: true, OwnModel: true},
+	Uplink:              {Rate: true, Loaded: true, OwnModel: true},
+	CongestedPingPong:   {Loaded: true, OwnModel: true},
+	CongestedStream:     {Rate: true, Loaded: true, OwnModel: true},
+	CongestedAllreduce:  {Loaded: true, OwnModel: true},
 }
 
 // Of returns an operation's traits. Readers coin names from their programs' titles, so some go by a part of the name.

@@ -29,6 +29,7 @@ type Record struct {
 	// Binding has the CPUs that the first rank of most hosts may use.
 	Binding string   `json:"binding,omitempty"`
 	Devices []Device `json:"network_devices,omitempty"`
+	Rail    string   `json:"rail,omitempty"` // the one device to which MPI was confined
 	// ResultError is the furthest that a program's result lay from the serial one.
 	ResultError float64        `json:"result_error,omitempty"`
 	Topology    *topology.Tree `json:"topology,omitempty"`
@@ -99,6 +100,9 @@ func (r *Record) Confidence() float64 {
 	return level
 }
 
+// RailSetting is the name under which Setup gives the rail's device.
+const RailSetting = "rail"
+
 // Setup returns by name all that could explain a change in the times, or nil if no collector made the run.
 func (r *Record) Setup(pongfitVersion string) map[string]string {
 	if r.Placement == nil {
@@ -112,6 +116,9 @@ func (r *Record) Setup(pongfitVersion string) map[string]string {
 		"pongfit":     pongfitVersion,
 	}
 	maps.Copy(setup, r.Transport)
+	if r.Rail != "" {
+		setup[RailSetting] = r.Rail
+	}
 	if r.Binding != "" {
 		setup["binding"] = "CPUs " + r.Binding
 	}

@@ -110,6 +110,24 @@ func (b *Testbed) Do(words ...any) error {
 	return Exec("", b.command(strings.Fields(fmt.Sprintln(words...))...)...).Err()
 }
 
+// Switches puts the hosts under switches of so many each, one for each uplink's rate in Mbit/s, and gives them all
+// cards of one rate. It returns the text of their topology.conf.
+func (b *Testbed) Switches(hostsEach, card int, uplinks ...int) (conf string, err error) {
+	for i, mbit := range uplinks {
+		first, words := i*hostsEach+1, []any{"switch", i + 1}
+		for host := first; host < first+hostsEach; host++ {
+			words = append(words, host)
+			err = errors.Join(err, b.Do("card", host, card, card))
+		}
+		err = errors.Join(err, b.Do(words...), b.Do("uplink", i+1, mbit))
+		conf += fmt.Sprintf("SwitchName=s%d Nodes=n[%d-%d]\n", i+1, first, first+hostsEach-1)
+	}
+	return conf + fmt.Sprintf("SwitchName=top Switches=s[1-%d]\n", len(uplinks)), err
+}
+
+// PayloadRate is the bytes a second that TCP carries over a shaped link: 1448 of each frame's 1514.
+func PayloadRate(mbit int) float64 { return float64(mbit) * 1e6 / 8 * 1448 / 1514 }
+
 func (b *Testbed) command(args ...string) []string {
 	return append([]string{"TB=" + b.name, filepath.Join(Root(), "scripts", "testbed")}, args...)
 }

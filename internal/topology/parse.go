@@ -2,6 +2,7 @@ package topology
 
 import (
 	"bytes"
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -12,7 +13,12 @@ import (
 var yamlStart = regexp.MustCompile(`(?m)^[-\s\[{]*"?topology"?\s*:`)
 
 // Parse reads Slurm's topology.conf or topology.yaml, or the output of ibnetdiscover. The content tells which.
+// It also reads a Tree's own JSON.
 func Parse(name string, data []byte) (*Tree, error) {
+	var own Tree
+	if json.Unmarshal(data, &own) == nil && own.IsSound() {
+		return &own, nil
+	}
 	var lines []string
 	scanner := text.NewScanner(name, bytes.NewReader(data))
 	for scanner.Scan() {

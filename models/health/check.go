@@ -40,8 +40,10 @@ func (o *Options) least(b band) float64 {
 	if b.isTail() {
 		return math.Log1p(cmp.Or(o.MinTail, defaultTail))
 	}
-	return math.Log1p(cmp.Or(o.MinSlowdown, defaultSlowdown))
+	return o.leastInTime()
 }
+
+func (o *Options) leastInTime() float64 { return math.Log1p(cmp.Or(o.MinSlowdown, defaultSlowdown)) }
 
 // ErrNoPairs means that a night has nothing that Check compares.
 var ErrNoPairs = errors.New("no times between named pairs of hosts")
@@ -66,6 +68,10 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 	for _, n := range append(slices.Clone(earlier), tonight) {
 		n.seal()
 	}
+	j := &judging{tonight: tonight, earlier: earlier, options: &o, roster: newRoster(tonight.hosts)}
+	if len(tonight.sweeps) == 0 && len(tonight.uplinks) > 0 {
+		return j.verdictOfUplinks(), nil
+	}
 	if len(tonight.sweeps) == 0 && tonight.nameless {
 		return nil, fmt.Errorf("%w; name them with --hosts or --host-pattern", ErrNoPairs)
 	}
@@ -73,7 +79,6 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 		return nil, fmt.Errorf("%w; check takes ping-pongs or streams, such as collect pingpong or osu_latency measures",
 			ErrNoPairs)
 	}
-	j := &judging{tonight: tonight, earlier: earlier, options: &o, roster: newRoster(tonight.hosts)}
 	if err := j.takeTopology(); err != nil {
 		return nil, err
 	}

@@ -34,14 +34,50 @@ func (j *judging) verdict() *Verdict {
 		if all := len(r.judged.sweep.launches); all > 1 && r.Kind != table.FindingCluster {
 			r.Evidence += fmt.Sprintf("; so in %d of %d launches", r.launches, all)
 		}
-		r.Evidence += confirmMark + r.confirm
+		r.Evidence += confirmMark + strings.Replace(r.confirm, " -o ", railFlag(tonight)+" -o ", 1)
 		v.Findings = append(v.Findings, r.Finding)
 		if r.judged.sweep == main.sweep && r.Hosts != "" && len(v.blamed) < mostTrends {
 			v.blamed[r.Kind+" "+topology.Compress(strings.Split(r.Hosts, ","))] = r.pairs
 		}
 	}
-	v.Findings = append(v.Findings, j.coverage()...)
-	nights := append(slices.Clone(j.earlier), tonight)
+	ofUplinks, underLoad := j.judgeUplinks()
+	v.Findings = slices.Concat(ofUplinks, v.Findings, j.coverage())
+	v.Covered = j.covered(main, underLoad)
+	j.noteGaps(main)
+	return j.completed(v)
+}
+
+// verdictOfUplinks is the verdict of a night that has no pairs.
+func (j *judging) verdictOfUplinks() *Verdict {
+	tonight := j.tonight
+	v := &Verdict{
+		Cluster: tonight.Cluster, Night: tonight.Name, Labels: tonight.Labels, Runs: tonight.Runs,
+		Nodes: len(tonight.uplinkHosts()),
+	}
+	for _, night := range j.earlier {
+		v.Earlier += min(len(night.uplinks), 1)
+	}
+	v.Findings, v.Covered = j.judgeUplinks()
+	j.note("no pairs were measured, so nodes and links were not judged")
+	if j.options.MaxLatency > 0 || j.options.MinBandwidth > 0 {
+		j.doubt("--max-latency and --min-bandwidth are limits for pairs; measure those with collect pingpong or stream")
+	}
+	return j.completed(v)
+}
+
+// railFlag returns the flag with which a night was confined to one device, if it was.
+func railFlag(n *Night) string {
+	for _, run := range n.Runs {
+		if device := run.Setup[provenance.RailSetting]; device != "" {
+			return " --rail " + shellWord(device)
+		}
+	}
+	return ""
+}
+
+// completed gives a verdict's findings their night and what changed with them, and adds the remarks.
+func (j *judging) completed(v *Verdict) *Verdict {
+	nights := append(slices.Clone(j.earlier), j.tonight)
 	for i := range v.Findings {
 		f := &v.Findings[i]
 		f.Cluster, f.Night, f.Labels, f.Since = v.Cluster, v.Night, v.Labels, cmp.Or(f.Since, v.Night)
@@ -49,8 +85,6 @@ func (j *judging) verdict() *Verdict {
 			f.Changed = changes(nights[at-1], nights[at])
 		}
 	}
-	v.Covered = j.covered(main)
-	j.noteGaps(main)
 	v.Notes, v.Doubts, v.Warnings = j.notes, j.doubts, j.warnings()
 	return v
 }
@@ -59,7 +93,7 @@ func (j *judging) verdict() *Verdict {
 const blindFrom = math.Ln2
 
 // covered says what was measured and what would have been found. If that is too little, it adds a doubt.
-func (j *judging) covered(main *attribution) string {
+func (j *judging) covered(main *attribution, underLoad string) string {
 	what := main.sweep.op
 	if sizes := main.sweep.sizes; len(sizes) > 1 {
 		what += " at " + units.Count(len(sizes), "size") + " " + sizeRange(sizes[0], sizes[len(sizes)-1])
@@ -70,6 +104,9 @@ func (j *judging) covered(main *attribution) string {
 		if name := strings.TrimSpace(a.sweep.op + " " + a.sweep.variant); a.sweep != main.sweep && a.isFirstLaunch {
 			what += ", and " + name
 		}
+	}
+	if underLoad != "" {
+		what += ", and " + underLoad
 	}
 	var seen []string
 	for _, one := range []struct {

@@ -20,6 +20,7 @@ const (
 	latencyMetric   = "latency"
 	bandwidthMetric = "bandwidth"
 	tailMetric      = "tail"
+	capacityMetric  = "capacity"
 	coverageMetric  = "coverage"
 )
 

@@ -79,6 +79,9 @@ func (n *Night) owns(run *table.Run) bool {
 	if !labels.Contains(n.Labels, run.Labels) {
 		return false
 	}
+	if slices.ContainsFunc(n.uplinks, func(u uplinkLoad) bool { return u.run == run.ID }) {
+		return true
+	}
 	return run.Cluster == n.Cluster && run.Night == n.Name || slices.ContainsFunc(n.sweeps, func(s *sweep) bool {
 		_, isOwn := s.runOf[run.ID]
 		return isOwn

@@ -28,6 +28,9 @@ type Night struct {
 	Labels        string // as in table.Key
 	Runs          []table.Run
 
+	uplinks []uplinkLoad
+	alone   map[loadOf]uplinkLoad // that wait for their loaded times
+
 	sweeps   []*sweep
 	hosts    []string // as they came; in natural order once the night is sealed
 	numbers  map[string]int32
@@ -60,6 +63,8 @@ const lastResort = 3
 func (n *Night) Add(sum *table.Summary) {
 	s := n.sweepOf(timedOf(&sum.Key))
 	switch {
+	case sum.Op == ops.Uplink && !n.isSealed:
+		n.addLoad(sum)
 	case s == nil || n.isSealed:
 	case sum.SrcHost == "" || sum.DstHost == "":
 		n.nameless = true

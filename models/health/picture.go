@@ -39,8 +39,12 @@ type Metric struct {
 
 // Picture returns the measurements that were judged first: the ping-pongs, if there are any. They are those of the
 // first launch and, where directions were measured apart, of each pair's slower one.
+// A night without pairs has an empty one.
 func (v *Verdict) Picture() *Picture {
 	a := v.main
+	if a == nil {
+		return &Picture{}
+	}
 	p := &Picture{
 		Op: a.sweep.op, Metric: a.sweep.metric, Variant: a.sweep.variant, Hosts: a.hosts,
 		Topology: a.layout.tree.Rows(v.Cluster, v.Night, false),

@@ -27,7 +27,7 @@ type Verdict struct {
 
 	Runs []table.Run
 
-	main     *attribution
+	main     *attribution       // nil for a night of uplinks alone
 	blamed   map[string][]int32 // the pairs of its first findings
 	isSpared map[string]bool    // by host
 }
@@ -56,6 +56,9 @@ func (v *Verdict) Answer() Answer {
 // Headline says in a line what was found.
 func (v *Verdict) Headline() string {
 	scope := units.Count(v.Pairs, "pair") + " of " + units.Count(v.Nodes, "node")
+	if v.main == nil {
+		scope = v.Covered
+	}
 	if v.Earlier > 0 {
 		scope += ", against " + units.Count(v.Earlier, "earlier night")
 	}
@@ -84,6 +87,8 @@ func Sentence(f *table.Finding) string {
 		s = labels.Beside(fmt.Sprintf("%.0f of %.0f pairs", f.Expected-f.Observed, f.Expected), f.Labels) + " went unmeasured"
 	case strings.Contains(f.Evidence, unevenWords):
 		s = fmt.Sprintf("%s is uneven: the %s of similar pairs differs %.1f times", subject, f.Metric, f.Ratio)
+	case f.Metric == capacityMetric:
+		s = fmt.Sprintf("%s is at %.0f%% of its expected capacity", labels.Beside(uplinkSentence(f), f.Labels), 100/f.Ratio)
 	case f.Metric == bandwidthMetric:
 		s = fmt.Sprintf("%s is at %.0f%% of its expected bandwidth", subject, 100/f.Ratio)
 	case f.Metric == tailMetric:

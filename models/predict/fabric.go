@@ -22,6 +22,7 @@ type fabric struct {
 	fixed   float64  // the quantile, where none is drawn
 	classes []*class // by level
 	groups  [][]int  // by level from 1, then by node
+	uplinks uplinks
 
 	ranks       float64
 	collectives map[string]*scale[bySize] // by log₂ of the ranks
@@ -73,6 +74,7 @@ func (p *Predictor) readNetwork(data *Data) error {
 	if tree, ok := topology.FromRows(data.Topology); ok {
 		p.tree = tree
 	}
+	p.readUplinks(data.Models)
 	p.collectives = map[string]*scale[bySize]{}
 	for _, op := range []string{table.OpSend, table.OpPingPong} {
 		had := slices.Clone(p.classes)
@@ -242,7 +244,7 @@ func (p *Predictor) fabricFor(c Case) (*fabric, error) {
 	f.ppn = min(f.ppn, c.Procs)
 	nodes, levels := (c.Procs+f.ppn-1)/f.ppn, 1
 	if p.tree != nil {
-		f.groups, levels = p.tree.Packed(), len(p.tree.Levels)
+		f.groups, levels, f.uplinks = p.tree.Packed(), len(p.tree.Levels), p.uplinks
 		if nodes > len(p.tree.Hosts) && levels > 1 {
 			p.warn("extrapolated: the tree has %s; any further ones count as far from all", units.Count(len(p.tree.Hosts), "node"))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/topology"
@@ -98,7 +99,7 @@ func isEagerLimit(at, above *table.Summary) bool {
 }
 
 func (g *gatherer) addModel(m *table.Model) error {
-	if !models.IsOneWay(m) && m.Name != "bsp" {
+	if !models.IsOneWay(m) && m.Name != "bsp" && m.Name != loaded.UplinkModel {
 		return nil
 	}
 	g.network.Add(&m.Key)
@@ -110,7 +111,8 @@ func (g *gatherer) addModel(m *table.Model) error {
 
 func (g *gatherer) addHistogram(h *table.Histogram) error {
 	traits := ops.Of(h.Op)
-	tellsOfMessages := !h.ProblemSize.Known && !traits.Probe && !traits.Averaged && !ops.IsRate(&h.Key)
+	tellsOfMessages := !h.ProblemSize.Known && !traits.Probe && !traits.Averaged && !ops.IsRate(&h.Key) &&
+		!(traits.Loaded && traits.OwnModel)
 	if !traits.Compute && (g.onlyKernels || !tellsOfMessages) {
 		return nil
 	}

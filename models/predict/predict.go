@@ -108,6 +108,7 @@ type Predictor struct {
 	classes          []*class // by level; nil where nothing was measured
 	collectives      map[string]*scale[bySize]
 	tree             *topology.Tree
+	uplinks          uplinks
 	ppn              int
 	hasDistributions bool
 

@@ -27,6 +27,7 @@ type sampled struct {
 	between  int32
 	nodes    []nodeLoad
 	routes   map[[2]int32]int32 // between two nodes, or within one between two ranks
+	crossing []int32            // by place among the uplinks' capacities
 	joiners  []int32
 	joinSize float64
 }
@@ -54,6 +55,7 @@ func newSampled(m *machine, f *fabric) *sampled {
 	n := &sampled{
 		machine: m, fabric: f, cpuFree: make([]float64, m.procs*m.cpus), accounted: make([]float64, m.procs),
 		ordering: newQueues(m), nodes: make([]nodeLoad, (m.procs+f.ppn-1)/f.ppn), routes: map[[2]int32]int32{},
+		crossing: make([]int32, len(f.uplinks.capacities)),
 	}
 	if n.draw = func() float64 { return f.fixed }; m.random != nil {
 		n.draw = m.random.Float64
@@ -189,6 +191,9 @@ func (n *sampled) score(o *op, change int32) {
 		n.nodes[o.rank/int32(n.ppn)].within += change
 		return
 	}
+	for uplink := range n.crossed(ends) {
+		n.crossing[uplink] += change
+	}
 	n.between, n.nodes[ends[0]].out, n.nodes[ends[1]].in = n.between+change, n.nodes[ends[0]].out+change, n.nodes[ends[1]].in+change
 }
 
@@ -226,16 +231,17 @@ func (n *sampled) move(id int32) {
 		n.finishAt(send, f.began, n.now)
 	}
 	if f.done < 1 {
-		next := 1.0
+		next, share := 1.0, n.timeInUplinks(o)
+		whole := c.time(o.amount, n.loadOn(o), f.quantile, n.machine)
 		if f.done == 0 {
 			next = firstSlice
-		} else if c.isSlowedAt(o.amount) {
+		} else if c.isSlowedAt(o.amount) || share > whole/4 {
 			next = min(f.done+slice, 1)
 		}
 		if f.done < returns {
 			next = min(next, returns)
 		}
-		n.schedule(id, n.now+(next-f.done)*c.time(o.amount, n.loadOn(o), f.quantile, n.machine))
+		n.schedule(id, n.now+(next-f.done)*max(whole, share))
 		f.done = next
 		return
 	}

@@ -89,6 +89,8 @@ static void inspect(const void *data, long long n) {
 
 int MPI_Isend(const void *data, int n, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request *request) {
     inspect(data, n);
+    if (spoils("isend") && n > 8)
+        n -= 1;
     return PMPI_Isend(data, n, type, to, tag, comm, request);
 }
 

@@ -2,8 +2,10 @@ package measure
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect"
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/launch"
 	"github.com/pongfit/pongfit/internal/store"
@@ -92,6 +94,10 @@ func (c *collector) command(hosts []string) launch.Command {
 	}
 	if !c.deadline.IsZero() {
 		args = append(args, "--time-limit", max(time.Until(c.deadline).Round(time.Second), time.Second).String())
+	}
+	wantsTopology := func(one collect.Command) bool { return one.Name == c.turn.Collector && one.WantsTopology }
+	if c.Recipe.Topology != "" && slices.ContainsFunc(collect.Commands(), wantsTopology) {
+		args = append(args, "--topology", c.Recipe.Topology) // one among its own flags comes later, and counts
 	}
 	for _, term := range labels.Terms(c.turn.Labels) {
 		args = append(args, "--label", term)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pongfit/pongfit/ingest/collect"
 	"github.com/pongfit/pongfit/internal/flags"
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/pipelines/internal/datadir"
 )
@@ -81,9 +82,14 @@ func (r *Recipe) checkCollect(i int, c *Collect, runs runNames) error {
 				`so they would be pooled; give each its own, such as labels = { setting = "a" }`, c.Name, c.Collector)
 		}
 	}
-	for launch := 1; launch <= c.Launches; launch++ {
-		if err := r.takeName(at, c.RunName(launch), runs); err != nil {
-			return err
+	if c.rails != nil && (labels.Get(c.Labels, "rail") != "" || slices.Contains(c.rails, "")) {
+		return r.fault(at.key("rails"), "rails takes devices' names, and makes the label rail of them; set no other")
+	}
+	for _, own := range c.onEachRail() {
+		for launch := 1; launch <= c.Launches; launch++ {
+			if err := r.takeName(at, own.RunName(launch), runs); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

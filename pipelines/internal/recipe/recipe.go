@@ -11,10 +11,12 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/pongfit/pongfit/emit"
 	"github.com/pongfit/pongfit/ingest"
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/models"
@@ -84,6 +86,8 @@ type Collect struct {
 	Launches  int      // at least 1
 	Launcher  Launcher // its own, or else that of [launch]
 	Env       []string // NAME=VALUE, for the launcher and for every rank
+
+	rails []string // a recipe that has been read has a Collect for each instead
 }
 
 // RunName returns the name of the run folder of one of its launches, counted from 1. The first has the plain name, so
@@ -160,7 +164,28 @@ func parse(path string, data []byte) (*Recipe, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
+	var launched []*Collect
+	for _, c := range r.Collect {
+		launched = append(launched, c.onEachRail()...)
+	}
+	r.Collect = launched
 	return r, nil
+}
+
+// onEachRail returns the collector once for each of its rails, or else as it is.
+func (c *Collect) onEachRail() []*Collect {
+	if len(c.rails) == 0 {
+		return []*Collect{c}
+	}
+	var all []*Collect
+	for _, device := range c.rails {
+		own := *c
+		own.Name += "-" + notPlain.ReplaceAllString(device, "_")
+		own.Flags = append(slices.Clone(c.Flags), "--rail", device)
+		own.Labels = labels.Merge(c.Labels, labels.Format(map[string]string{"rail": device}))
+		all = append(all, &own)
+	}
+	return all
 }
 
 // resolve returns a path of the recipe's as an absolute one.

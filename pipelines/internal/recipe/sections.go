@@ -113,6 +113,7 @@ func defineCollect(r *Recipe, f *pflag.FlagSet) {
 	flags.Words(f, &c.Flags, "flags", "")
 	options.Labels(f, &c.Labels, "")
 	flags.Count(f, &c.Launches, "launches", "")
+	flags.Words(f, &c.rails, "rails", "")
 	defineLauncher(f, &c.Launcher, WithAuto, WithMpirun, WithSrun)
 	defineEnv(f, &c.Env)
 }

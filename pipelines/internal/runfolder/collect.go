@@ -2,6 +2,7 @@ package runfolder
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -22,6 +23,9 @@ const publishEvery = 2 * time.Second
 // Collect runs a collector on this rank of an MPI launch. Rank 0 writes the run folder as it goes.
 func Collect(ctx context.Context, collector string, o collect.Options, dir string, resume bool, log notice.Log) error {
 	s := &sink{dir: dir, resume: resume, log: log}
+	if file := o.Topology; file.Read != nil {
+		o.Topology.Read = func() ([]byte, error) { return readTree(file) }
+	}
 	err := collect.Run(ctx, collector, o, s)
 	if s.run == nil { // another rank, or a launch that never started
 		return err
@@ -44,6 +48,18 @@ func Collect(ctx context.Context, collector string, o collect.Options, dir strin
 		log.Say(notice.Info, "%s", warning)
 	}
 	return nil
+}
+
+// readTree lets a collector, which reads no Parquet, take the topology table that fit has written.
+func readTree(file collect.File) ([]byte, error) {
+	if isTable, _ := store.IsParquet(file.Name); !isTable { // reading it will say what is wrong
+		return file.Read()
+	}
+	tree, err := input.ReadTopology(file.Name)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(tree)
 }
 
 // sink is the collect.Sink that writes a run folder.

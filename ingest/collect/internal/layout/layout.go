@@ -32,6 +32,18 @@ func New(places []Place) *Layout {
 // Host returns a rank's host.
 func (l *Layout) Host(rank int) string { return l.Places[rank].Host }
 
+// Nodes returns the ranks of each host. On one machine, each rank stands for a node.
+func (l *Layout) Nodes() [][]int {
+	if len(l.Hosts) == 1 {
+		return slices.Collect(slices.Chunk(l.Ranks[l.Hosts[0]], 1))
+	}
+	var nodes [][]int
+	for _, host := range l.Hosts {
+		nodes = append(nodes, l.Ranks[host])
+	}
+	return nodes
+}
+
 // End returns a rank with its host.
 func (l *Layout) End(rank int) table.End {
 	return table.End{Host: l.Host(rank), Rank: table.Some(rank)}

@@ -3,6 +3,7 @@ package link
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 
 	"github.com/pongfit/pongfit/internal/mpi"
@@ -20,14 +21,28 @@ type Link struct {
 // Expired reports whether the pair's time is up.
 func (l *Link) Expired() bool { return l.World.Now() >= l.Deadline }
 
-// command tells the peer which loop to enter, with the arguments of [mpi.Pairs.Answer].
-type command struct{ Kind, Size, Burst, Reply, N int64 }
+// command tells the peer which loop to enter, with the arguments of [mpi.Pairs.Answer]. A stream's burst is its window.
+type command struct {
+	Kind, Size, Burst, Reply, N int64
+	Sends, Receives             bool
+}
 
 const (
 	dismiss = iota
 	answer
 	hold
+	stream
 )
+
+// Stream passes n windows of a flow with the peer, and returns the time before the first and after each.
+func (l *Link) Stream(f mpi.Flow, n int) ([]int64, error) {
+	c := command{Kind: stream, Size: f.Size, Burst: int64(f.Window), N: int64(n), Sends: f.Receives, Receives: f.Sends}
+	if err := l.send(c); err != nil {
+		return nil, err
+	}
+	f.Peer = l.Peer
+	return l.World.Stream(f, make([]int64, n+1))
+}
 
 // PeerAnswers has the peer receive a burst of messages of a size and then send one of reply bytes, n times.
 func (l *Link) PeerAnswers(size int64, burst int, reply int64, n int) error {
@@ -66,8 +81,11 @@ func Obey(world mpi.World, leader int) error {
 			err = world.Answer(leader, c.Size, int(c.Burst), c.Reply, int(c.N))
 		case hold:
 			err = world.Hold(leader, c.Size)
+		case stream:
+			f := mpi.Flow{Peer: leader, Size: c.Size, Window: int(c.Burst), Sends: c.Sends, Receives: c.Receives}
+			_, err = world.Stream(f, make([]int64, c.N+1))
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, mpi.ErrDamaged) { // the leader knows of that too
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package rounds
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/comm"
@@ -19,6 +20,8 @@ type Ledger interface {
 	Write(series []table.Series, measured int)
 	Progress()
 	Warn(format string, args ...any)
+	// Fail ends the run in good order.
+	Fail(error)
 }
 
 // Director is rank 0's part in the rounds.
@@ -86,19 +89,28 @@ func (d *Director) Round(pairs []layout.Pair, order Order, seen func(layout.Pair
 		if err != nil {
 			return err
 		}
-		d.write(&order, pair, outcome)
+		if outcome.Fault != "" {
+			d.Ledger.Fail(fmt.Errorf("%s: %s", d.Layout.Name(pair), outcome.Fault))
+		}
+		outcome.Series = append(d.keyed(&order, pair, outcome.Series), d.keyed(&order, pair.Reversed(), outcome.Back)...)
+		d.write(&order, outcome)
 		seen(pair, outcome)
 	}
 	d.Ledger.Progress()
 	return nil
 }
 
-func (d *Director) write(order *Order, pair layout.Pair, outcome Outcome) {
-	for i := range outcome.Series {
-		s := &outcome.Series[i]
+// keyed completes the keys of a pair's series.
+func (d *Director) keyed(order *Order, pair layout.Pair, series []table.Series) []table.Series {
+	for i := range series {
+		s := &series[i]
 		s.Key = d.Ledger.Key(d.Layout.WithPair(s.Key, pair))
 		s.Concurrency, s.Attempt = table.Some(len(order.Tasks)), table.Some(order.Attempt)
 	}
+	return series
+}
+
+func (d *Director) write(order *Order, outcome Outcome) {
 	// A pair that the time limit cut short is left for --resume to measure whole, unless the run would then be empty.
 	switch {
 	case outcome.Finished && order.Attempt == 0 && !order.Scouting:

@@ -38,6 +38,8 @@ type Task struct {
 // Outcome is what one pair did in a round. Its series' keys lack the columns that rank 0 knows.
 type Outcome struct {
 	Series   []table.Series
+	Back     []table.Series // of messages from the peer to the leader
+	Fault    string         // that ends the run
 	Switches []pingpong.Jump
 	Finished bool
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
+	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/table"
 )
@@ -16,19 +17,29 @@ const retestAbove = 1.25
 // Retests chooses the pairs to measure again alone. The zero value is ready for use.
 type Retests struct{ timed []pairTimes }
 
-// pairTimes has a pair's median ping-pong at its smallest size and at its largest.
+// pairTimes has a pair's median time at its smallest size and at its largest, in its slower direction.
 type pairTimes struct {
 	pair  layout.Pair
 	times [2]float64
 }
 
-// Add notes a pair's series, of which only ping-pongs count. They are in order of size.
+// Add notes a pair's series, of which only ping-pongs and streams count. Each direction's are in order of size.
 func (r *Retests) Add(p layout.Pair, series []table.Series) {
-	series = slices.DeleteFunc(slices.Clone(series), func(s table.Series) bool { return s.Op != table.OpPingPong })
-	if len(series) > 0 {
-		smallest, largest := series[0].Times, series[len(series)-1].Times
-		r.timed = append(r.timed, pairTimes{p, [2]float64{stats.Median(smallest), stats.Median(largest)}})
+	series = slices.DeleteFunc(slices.Clone(series), func(s table.Series) bool {
+		return s.Op != table.OpPingPong && s.Op != ops.Stream
+	})
+	if len(series) == 0 {
+		return
 	}
+	timed := pairTimes{pair: p}
+	for i, size := range []table.Int{series[0].SizeBytes, series[len(series)-1].SizeBytes} {
+		for _, s := range series {
+			if s.SizeBytes == size {
+				timed.times[i] = max(timed.times[i], stats.Median(s.Times))
+			}
+		}
+	}
+	r.timed = append(r.timed, timed)
 }
 
 // Slowest returns up to most pairs to retest, the worst first. Pairs within a node are held against each other.

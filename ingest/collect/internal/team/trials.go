@@ -38,6 +38,25 @@ func (c *Crew[R]) NewTrial(batch Batch, keys ...table.Key) *Trial {
 	return t
 }
 
+// NewSlowTrial is NewTrial for what warms itself up, and takes a whole visit for one time of each key.
+func (c *Crew[R]) NewSlowTrial(sample func() ([]float64, error), keys ...table.Key) *Trial {
+	t := c.NewTrial(func(n int) ([]table.Series, error) {
+		series := make([]table.Series, len(keys))
+		for range n {
+			times, err := sample()
+			if err != nil {
+				return nil, err
+			}
+			for i, seconds := range times {
+				series[i].Times = append(series[i].Times, seconds)
+			}
+		}
+		return series, nil
+	}, keys...)
+	t.Tallies[0].Each = 2 * sampling.VisitTime
+	return t
+}
+
 // Sweep visits the trials in shuffled passes until each has enough samples, and writes them.
 // It reports whether time lasted.
 func (l *Launch) Sweep(trials []*Trial) (finished bool, err error) {
