@@ -16,23 +16,43 @@ func plotLoaded(src Source, all []table.Model, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	lastNight := all[len(all)-1].Night
+	all = slices.DeleteFunc(all, func(m table.Model) bool { return m.Night != lastNight })
 	f := figure{script: script{
 		Account: append(src.Origin(), settingLines(&all[0].Key)...),
 		Name:    cmp.Or(o.Name, "pongfit"), Title: titled(&all[0].Key, "under load"),
 	}}
 	size := func(m *table.Model) string { return units.Size(m.SizeBytes.N) }
 	variant := func(m *table.Model) string { return m.Variant }
-	timed := func(m *table.Model) string { return loaded.Timed(m) + ", " + m.Variant }
 	factor := func(v float64) string { return fmt.Sprintf("%g×", v) }
 	f.Panels = []panel{
 		paramPanel(all, loaded.BisectionModel, size, "message size", "effective bisection bandwidth", units.Rate,
 			[2]string{loaded.Rate, "rate of one stream"}),
-		paramPanel(all, loaded.UplinkModel, variant, "uplink", "rate of all its streams", units.Rate,
+		paramPanel(atLargestSize(all), loaded.UplinkModel, variant, "uplink", "rate of all its streams", units.Rate,
 			[2]string{loaded.Capacity, "at once"}, [2]string{loaded.Demand, "each alone, summed"}),
-		paramPanel(all, loaded.CongestionModel, timed, "what was timed, and the load", "slowdown", factor,
-			[2]string{loaded.Slowdown, "of the median"}, [2]string{loaded.TailSlowdown, "of the 99th percentile"}),
+	}
+	var loads []string
+	for _, m := range all {
+		if m.Name != loaded.CongestionModel || slices.Contains(loads, m.Variant) {
+			continue
+		}
+		loads = append(loads, m.Variant)
+		own := slices.DeleteFunc(slices.Clone(all), func(other table.Model) bool { return other.Variant != m.Variant })
+		f.Panels = append(f.Panels, paramPanel(own, m.Name, loaded.Timed, "under the load "+m.Variant, "slowdown", factor,
+			[2]string{loaded.Slowdown, "of the median"}, [2]string{loaded.TailSlowdown, "of the 99th percentile"}))
 	}
 	return f.files(), nil
+}
+
+// atLargestSize keeps the models of uplinks that are of the largest size.
+func atLargestSize(all []table.Model) []table.Model {
+	var largest int64
+	for _, m := range all {
+		if m.Name == loaded.UplinkModel {
+			largest = max(largest, m.SizeBytes.N)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(m table.Model) bool { return m.SizeBytes.N != largest })
 }
 
 // mostNames is how many names fit side by side under a panel.

@@ -99,8 +99,11 @@ func fitCongestion(subject []table.Summary, _ Options) (fitted []table.Model) {
 		}
 		// What cleaning would set aside as outliers is the very effect of a load, so the medians are of all samples.
 		quiet, loud = uncleaned(quiet), uncleaned(loud)
-		m.Params = []table.Param{timeOf(loaded.QuietTime, quiet), timeOf(loaded.LoudTime, loud), ratioOf(loaded.Slowdown, loud, quiet)}
-		if tail := ratioOf(loaded.TailSlowdown, like(loud.Variant, ops.MetricP99), like(ops.Quiet, ops.MetricP99)); tail.Value > 0 {
+		m.Params = []table.Param{
+			timeOf(loaded.QuietTime, quiet), timeOf(loaded.LoudTime, loud), ratioOf(loaded.Slowdown, loud, quiet),
+		}
+		tail := ratioOf(loaded.TailSlowdown, like(loud.Variant, ops.MetricP99), like(ops.Quiet, ops.MetricP99))
+		if tail.Value > 0 {
 			m.Params = append(m.Params, tail)
 		} else {
 			warn(&m, "there are too few times for a 99th percentile; raise --size-budget or --reps")

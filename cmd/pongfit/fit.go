@@ -18,6 +18,9 @@ func (a *app) fitCommand() *cobra.Command {
   plogp      L, and os, or and g by size; needs collect plogp
   loggp      L, o, g, G, O and the eager limit S, derived from plogp
   bsp        L, g, o and the flop rate r for each process count; needs collect bsp
+  bisection  the effective bisection bandwidth; needs collect bisection
+  uplink     each uplink's capacity and oversubscription; needs collect bisection --topology
+  congestion the slowdown that each kind of load brings; needs collect congestion
 
 From the pairs it also finds the cluster's hierarchy, and a model for each class of pair.
 A pair that cannot be fitted is a row with the status "failed", and exit 3.`,

@@ -18,9 +18,9 @@ func shape(t *testing.T, bed *testkit.Testbed, words ...any) {
 	}
 }
 
-// underSwitches returns hosts with cards of 100 Mbit/s, two under each uplink, and makes a folder with their
+// underSwitches makes hosts with cards of 100 Mbit/s, two under each uplink, and makes a folder with their
 // topology.conf the current one. The function that it returns runs a collector on them.
-func underSwitches(t *testing.T, uplinks ...int) (bed *testkit.Testbed, collect func(args ...string)) {
+func underSwitches(t *testing.T, uplinks ...int) (collect func(args ...string)) {
 	t.Helper()
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	bed, dir := testkit.NeedTestbed(t, 2*len(uplinks)), t.TempDir()
@@ -31,7 +31,7 @@ func underSwitches(t *testing.T, uplinks ...int) (bed *testkit.Testbed, collect 
 	testkit.Write(t, dir, "topology.conf", conf)
 	launch := bed.Launch(testkit.OpenMPI, 1, self(t), "collect")
 	t.Chdir(dir)
-	return bed, func(args ...string) {
+	return func(args ...string) {
 		t.Helper()
 		testkit.Run(t, dir, slices.Concat(launch, args)...)
 	}
@@ -78,7 +78,7 @@ func TestStreamsNameTheHostTheDirectionAndTheRail(t *testing.T) {
 }
 
 func TestOnlyLoadShowsAnUplinkThatHasLostACable(t *testing.T) {
-	_, collect := underSwitches(t, 200, 200, 100)
+	collect := underSwitches(t, 200, 200, 100)
 	collect("pingpong", "--serial", "--sizes", "32KiB,128KiB", "--reps", "5", "--retests", "0", "-o", "pairs")
 	collect("bisection", "--topology", "topology.conf", "--sizes", "32KiB", "--pairings", "10", "-o", "load")
 
@@ -112,7 +112,7 @@ func TestOnlyLoadShowsAnUplinkThatHasLostACable(t *testing.T) {
 }
 
 func TestLoudNeighboursSlowWhatSharesTheirUplink(t *testing.T) {
-	_, collect := underSwitches(t, 50, 50)
+	collect := underSwitches(t, 50, 50)
 	collect("congestion", "--reps", "5", "--size-budget", "100ms", "-o", "run")
 	rows := where(rowsOf(t, "fit", "run"), "param", "slowdown")
 	for _, row := range rows {

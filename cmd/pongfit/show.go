@@ -144,6 +144,10 @@ func (a *app) printOverview(job *pipelines.Job) error {
 		return err
 	}
 	rows := overview.Rows()
+	// What a load does shows only when its times are held against those without it.
+	if !slices.ContainsFunc(rows, func(row *transform.Spread) bool { return !ops.IsOfLoadModel(row.Key.Op) }) {
+		return a.printModels(&style{}, job, false)
+	}
 	if !slices.ContainsFunc(rows, func(row *transform.Spread) bool { return row.Count > 1 }) {
 		return a.printSummaries(&style{}, func(each func(*table.Summary) error) error {
 			for _, row := range rows {

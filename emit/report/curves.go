@@ -73,7 +73,7 @@ const mostHistograms = 2000
 
 func (p *part) addHistogram(h *table.Histogram) {
 	traits := ops.Of(h.Op)
-	isSideline := h.Metric == table.MetricRankTime || h.Metric == table.MetricUnmatchedSend
+	isSideline := h.Metric == table.MetricRankTime || h.Metric == table.MetricUnmatchedSend || h.Metric == ops.MetricP99
 	if traits.Probe || traits.Compute || isSideline || !h.SizeBytes.Known {
 		return
 	}

@@ -47,7 +47,13 @@ func (p *pairs) addModel(m *table.Model) {
 		if !hasA || !hasB || !isPair {
 			continue
 		}
-		if curve, err := models.CurveOf(m); err == nil {
+		curve, err := models.CurveOf(m)
+		if err != nil {
+			return
+		}
+		// Of two directions, the picture has the slower.
+		other, largest := p.curves[at], m.MaxSize.N
+		if other == nil || !ops.Of(m.Op).Directed || curve.Time(largest) > other.Time(largest) {
 			p.model, p.curves[at] = m.Name, curve
 		}
 		return

@@ -58,11 +58,12 @@ func runBisection(s *session) error {
 		s.ledger.begin("step", len(steps), s.withRule(map[string]any{"sizes_bytes": s.Sizes, "pairings": s.Pairings}))
 	}
 	teams := team.FirstRanks(slices.Repeat([]int{s.comm.Size}, len(steps)))
-	return team.Run(s.teams(), teams, bisection.Join(s.comm.World), func(crew *team.Crew[bisection.Request]) (bool, error) {
+	takeNext := func(crew *team.Crew[bisection.Request]) (bool, error) {
 		step := steps[0]
 		steps = steps[1:]
 		return step(crew)
-	})
+	}
+	return team.Run(s.teams(), teams, bisection.Join(s.comm.World), takeNext)
 }
 
 func planUplinks(s *session, study *bisection.Study) {

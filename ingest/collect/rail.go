@@ -68,7 +68,8 @@ func (s *session) checkRail() error {
 	return nil
 }
 
-// findCarrier exchanges messages with the ranks before and after this one in a list, and returns the port that sent them.
+// findCarrier exchanges messages with the ranks before and after this one in a list.
+// It returns the port that sent them.
 func (s *session) findCarrier(ranks []int) (string, error) {
 	at := slices.Index(ranks, s.comm.Rank)
 	if at < 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/pongfit/pongfit/internal/mpi"
 )
 
-const streamSizes = "8,64,512,4KiB,32KiB,256KiB,1MiB,4MiB"
+const streamSizes = "8,64,256,1KiB,4KiB,16KiB,64KiB,256KiB,1MiB,4MiB"
 
 var streamRule = stopping.Rule{Precision: 0.01, MaxReps: 400, Budget: 100 * time.Millisecond}
 
@@ -25,7 +25,7 @@ It is stored as osu_bw and osu_bibw are imported, so the two can be compared.`,
 	example: `  mpirun --map-by ppr:1:node pongfit collect stream -o run
   pongfit check run --min-bandwidth 180Gbit/s`,
 	flags: func(f *flagSet, o *Options) {
-		flags.Sizes(f.FlagSet, &o.Sizes, "message sizes (default eight from 8 to 4MiB)")
+		flags.Sizes(f.FlagSet, &o.Sizes, "message sizes (default ten from 8 to 4MiB)")
 		f.addRule(o, streamRule)
 		f.addRetests(o)
 		f.addSchedule(o)

@@ -23,7 +23,8 @@ func shapedStreams(b *bench) {
 		rows := b.rows("clean", b.collect(onTestbed(bed, 1), "stream", "--sizes", "32KiB,256KiB,1MiB", "--reps", "5"))
 		for _, row := range where(rows, "op", "stream") {
 			mbit, rate := rates[int(row.Num("src_rank"))], row.Num("size_bytes")/row.Num("time_s")
-			b.target(within(rate, testkit.PayloadRate(mbit), 1), "%3d Mbit/s at %s: %+.2f%% off the payload rate; target within 1%%",
+			b.target(within(rate, testkit.PayloadRate(mbit), 1),
+				"%3d Mbit/s at %s: %+.2f%% off the payload rate; target within 1%%",
 				mbit, units.Size(int64(row.Num("size_bytes"))), off(rate, testkit.PayloadRate(mbit)))
 		}
 	}
@@ -61,7 +62,8 @@ func streamsBesideOSU(b *bench) {
 	for _, size := range slices.Sorted(maps.Keys(ratios)) {
 		ratio := stats.Median(ratios[size])
 		lo, hi := stats.MedianInterval(stats.Sorted(ratios[size]))
-		b.target(within(ratio, 1, 3), "%s: %.3f of osu_bw's rate (95%% interval %.3f to %.3f, %d launches); target within 3%%",
+		b.target(within(ratio, 1, 3),
+			"%s: %.3f of osu_bw's rate (95%% interval %.3f to %.3f, %d launches); target within 3%%",
 			units.Size(int64(size)), ratio, lo, hi, launches)
 		note("by the median window, which pongfit prints, it is %.3f", stats.Median(ofMedians[size]))
 	}
@@ -97,8 +99,9 @@ func sharedUplink(b *bench) {
 	pairs := b.collect(launch, "pingpong", "--serial", "--sizes", "8,1KiB,16KiB,32KiB,128KiB,256KiB,1MiB", "--reps", "3")
 	uplinks := b.collect(launch, "bisection", "--topology", conf, "--sizes", "128KiB", "--pairings", "5")
 
-	source, real, simulated := filepath.Join(testkit.Root(), "internal/testkit/testdata/alltoall.c"), b.fresh(), b.fresh()
-	b.run(testkit.OpenMPI.Compiler(), "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", real)
+	source := filepath.Join(testkit.Root(), "internal/testkit/testdata/alltoall.c")
+	native, simulated := b.fresh(), b.fresh()
+	b.run(testkit.OpenMPI.Compiler(), "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", native)
 	b.run("smpicc", source, "-o", simulated)
 	platform, hosts := b.fresh(), b.fresh()
 	b.run(b.pongfit, "emit", "simgrid", pairs, uplinks, "-o", platform)
@@ -109,7 +112,7 @@ func sharedUplink(b *bench) {
 		predicted := func(from ...string) float64 {
 			return last(b.rows(append([]string{"predict", program, "--procs", "6"}, from...)...)).Num("time_s")
 		}
-		truth := numbersOf(b.run(launch(real, text, "5")...))[0][0]
+		truth := numbersOf(b.run(launch(native, text, "5")...))[0][0]
 		ours := predicted("--from", pairs, "--from", uplinks)
 		theirs := numbersOf(b.run("smpirun", "-np", "6", "-platform", filepath.Join(platform, "platform.xml"),
 			"-hostfile", hosts, "--cfg=smpi/simulate-computation:no", simulated, text, "1"))[0][0]

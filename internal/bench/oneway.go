@@ -49,7 +49,9 @@ func asymmetry(b *bench) {
 	rows := where(b.rows("fit", b.collect(onTestbed(bed, 1), "oneway", "--calls", "send", "--sizes", "128KiB:1MiB")), "metric", "one_way", "param", "slope", "class", nil)
 	for i, mbit := range []int{100, 20} {
 		rate := 1 / last(where(rows, "src_rank", i)).Num("value")
-		b.target(within(rate, testkit.PayloadRate(mbit), 5), "the direction of %d Mbit/s: %+.2f%% off its payload rate; target within 5%%", mbit, off(rate, testkit.PayloadRate(mbit)))
+		b.target(within(rate, testkit.PayloadRate(mbit), 5),
+			"the direction of %d Mbit/s: %+.2f%% off its payload rate; target within 5%%",
+			mbit, off(rate, testkit.PayloadRate(mbit)))
 	}
 }
 

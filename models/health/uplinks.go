@@ -86,7 +86,7 @@ func (j *judging) judgeUplinks() (findings []table.Finding, covered string) {
 		}
 		f, isLow := u.holdAgainst(own, before, "on earlier nights")
 		if isLow {
-			f.Since = u.sinceOf(own, f.Expected)
+			f.Since = u.sinceOf(own, f.Ratio*own.capacity())
 		} else if len(like) >= 2 {
 			f, isLow = u.holdAgainst(own, like, "for similar uplinks")
 		}
@@ -174,8 +174,9 @@ func (u *uplinkJudge) holdAgainst(own *uplinkLoad, others []*uplinkLoad, whose s
 	name, _ := ops.UplinkOf(own.variant)
 	hosts := slices.SortedFunc(slices.Values(u.members[name]), schema.CompareNames)
 	return table.Finding{
-		Kind: table.FindingGroup, Hosts: strings.Join(hosts, ","), Metric: capacityMetric, Unit: "B/s",
-		Observed: own.capacity(), Expected: usual.capacity(), Ratio: usual.capacity() / own.capacity(),
+		Kind: table.FindingGroup, Hosts: strings.Join(hosts, ","), Metric: capacityMetric, Unit: "s",
+		Observed: float64(own.size) / own.capacity(), Expected: float64(own.size) / usual.capacity(),
+		Ratio: usual.capacity() / own.capacity(),
 		Evidence: fmt.Sprintf("%s, %d streams at once got %s each at %s, and alone %s; that is %s in all, against %s %s",
 			own.variant, own.streams, units.Rate(float64(own.size)/own.loaded), units.Size(own.size),
 			units.Rate(float64(own.size)/own.alone), units.Rate(own.capacity()), units.Rate(usual.capacity()), whose),
@@ -185,11 +186,14 @@ func (u *uplinkJudge) holdAgainst(own *uplinkLoad, others []*uplinkLoad, whose s
 // sinceOf returns the first of the nights before this one on which an uplink was as low, or "".
 func (u *uplinkJudge) sinceOf(own *uplinkLoad, usual float64) (since string) {
 	for i, night := range slices.Backward(u.past) {
-		if old := night[own.loadOf]; old != nil && old.capacity() >= math.Sqrt(usual*own.capacity()) {
-			break
-		} else if old != nil {
-			since = u.earlier[i].Name
+		old := night[own.loadOf]
+		if old == nil {
+			continue
 		}
+		if old.capacity() >= math.Sqrt(usual*own.capacity()) {
+			break
+		}
+		since = u.earlier[i].Name
 	}
 	return since
 }

@@ -112,7 +112,7 @@ func (g *gatherer) addModel(m *table.Model) error {
 func (g *gatherer) addHistogram(h *table.Histogram) error {
 	traits := ops.Of(h.Op)
 	tellsOfMessages := !h.ProblemSize.Known && !traits.Probe && !traits.Averaged && !ops.IsRate(&h.Key) &&
-		!(traits.Loaded && traits.OwnModel)
+		!ops.IsOfLoadModel(h.Op)
 	if !traits.Compute && (g.onlyKernels || !tellsOfMessages) {
 		return nil
 	}

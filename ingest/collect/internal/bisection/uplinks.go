@@ -117,8 +117,8 @@ func (s *Study) Scout(crew *team.Crew[Request]) error {
 // mostAlone is how many of an uplink's nodes are also timed alone for each sample.
 const mostAlone = 4
 
-// MeasureUplinks times the mean stream across each of some uplinks while all its nodes send, and while each sends alone.
-// It reports whether time lasted.
+// MeasureUplinks times the mean stream across each of some uplinks while all its nodes send, and while each sends
+// alone. It reports whether time lasted.
 func (s *Study) MeasureUplinks(crew *team.Crew[Request], uplinks []*Uplink) (finished bool, err error) {
 	var trials []*team.Trial
 	for _, u := range uplinks {

@@ -19,7 +19,8 @@ import (
 const LeastNodes = 4
 
 // Cast makes victims of a fifth of the nodes, which are given by their ranks and with near ones together. The victims
-// are evenly spread, and each one's partner is half the cluster away. It returns them, and all the ranks that take part.
+// are evenly spread, and each one's partner is half the cluster away.
+// It returns them, and all the ranks that take part.
 func Cast(nodes [][]int) (victims []layout.Pair, members []int) {
 	pairs := max(len(nodes)/10, 1)
 	isVictim := make([]bool, len(nodes))
