@@ -32,14 +32,18 @@ func TestSlurmTopology(t *testing.T) {
 
 func TestFaultyTopologiesAreNamedByLine(t *testing.T) {
 	for conf, want := range map[string]string{
-		"":                                   "names no switch",
-		"NodeName=n1":                        `f:1: "NodeName=n1" is not part`,
-		"\nSwitchName=a Nodes=n[1-":          "f:2: \"n[1-\" has unmatched",
-		"SwitchName=a Nodes=n[9-1]":          "not two numbers in order",
-		"SwitchName=a Nodes=n[0-9999999999]": "more than 1000000",
-		"SwitchName=a Switches=b":            `f:1: the file has no switch "b"`,
-		"SwitchName=a Switches=a":            "below itself",
-		"SwitchName=a":                       "either Nodes= or Switches=",
+		"":                                           "names no switch",
+		"NodeName=n1":                                `f:1: "NodeName=n1" is not part`,
+		"\nSwitchName=a Nodes=n[1-":                  "f:2: \"n[1-\" has unmatched",
+		"SwitchName=a Nodes=n[9-1]":                  "not two numbers in order",
+		"SwitchName=a Nodes=n[0-9999999999]":         "more than 1000000",
+		"SwitchName=a Switches=b":                    `f:1: the file has no switch "b"`,
+		"SwitchName=a Switches=a":                    "below itself",
+		"SwitchName=a":                               "either Nodes= or Switches=",
+		"Include /etc/slurm/more.conf":               "f:1: pongfit does not follow Include; save",
+		"BlockName=a Nodes=x\nBlockSizes=2,3":        "f:2: the block sizes [2 3] are not",
+		"BlockSizes=0\nBlockName=a Nodes=x":          "f:1: the block sizes [0] are not",
+		"BlockSizes=4k":                              `f:1: "4k" is not a block size`,
 		"SwitchName=a Nodes=x\nSwitchName=a Nodes=y": "also on line 1",
 	} {
 		if _, err := Parse("f", []byte(conf)); err == nil || !strings.Contains(err.Error(), want) {
@@ -56,4 +60,33 @@ func FuzzSlurm(f *testing.F) {
 			t.Fatal(tree)
 		}
 	})
+}
+
+func TestBlocksNestByTheirSizesAndRingsAreGroups(t *testing.T) {
+	const five = "BlockName=b1 Nodes=n1,n2\nBlockName=b2 Nodes=n3,n4\nBlockName=b3 Nodes=n5,n6\n" +
+		"BlockName=b4 Nodes=n7,n8\nBlockName=b5 Nodes=n9\n"
+	const nested = "b1(n[1-2]) b2(n[3-4]) b3(n[5-6]) b4(n[7-8]) b5(n9) / b1..b2(n[1-4]) b3..b4(n[5-8]) b5(n9) / " +
+		"b1..b4(n[1-8]) b5(n9) / all(n[1-9])"
+	const shown = "AggregatedBlock=b[1-4] BlockIndex=7 Nodes=n[1-8] BlockSize=8\n" +
+		"AggregatedBlock=b[1-2] BlockIndex=5 Nodes=n[1-4] BlockSize=4\nAggregatedBlock=b[3-4] Nodes=n[5-8]\n"
+	const withSpare = "b1(n[1-2]) b2(n[3-4]) b3(n[5-6]) / b1..spare(n[1-2]) b2..b3(n[3-6]) / all(n[1-6])"
+	const rings = "r0(n[1-2]) r1(n[3-4]) / all(n[1-4])"
+	for _, c := range []struct{ content, want string }{
+		{five + "BlockSizes=2,4,8", nested},
+		{five + shown, nested},
+		{
+			"BlockSizes=2,4\nBlockName=b1 Nodes=n[1-2]\nBlockName=spare\nBlockName=b2 Nodes=n[3-4]\nBlockName=b3 Nodes=n[5-6]",
+			withSpare,
+		},
+		{blockYAML + "      - block: b3\n        nodes: n[5-6]\n", withSpare},
+		{"RingName=r0 Nodes=n[1-2]\nRingName=r1 Nodes=n[3-4]", rings},
+		{"- topology: t\n  ring:\n    rings:\n    - {ring: r0, nodes: 'n1,n2'}\n    - {ring: r1, nodes: 'n3,n4'}", rings},
+	} {
+		tree, err := Parse("f", []byte(c.content))
+		if err != nil {
+			t.Errorf("%q: %v", c.content, err)
+		} else if got := levels(tree); got != c.want {
+			t.Errorf("%q: %s, want %s", c.content, got, c.want)
+		}
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/pongfit/pongfit/internal/text"
 )
 
-// yamlTopology is one entry of topology.yaml. Flat, ring and torus entries have neither a tree nor blocks.
+// yamlTopology is one entry of topology.yaml. Flat and torus entries have no tree, blocks or rings.
 type yamlTopology struct {
 	Name    string `yaml:"topology"`
 	Default bool   `yaml:"cluster_default"`
@@ -20,7 +20,11 @@ type yamlTopology struct {
 	} `yaml:"tree"`
 	Block struct {
 		Blocks []yaml.Node `yaml:"blocks"`
+		Sizes  []int       `yaml:"block_sizes"`
 	} `yaml:"block"`
+	Ring struct {
+		Rings []yaml.Node `yaml:"rings"`
+	} `yaml:"ring"`
 }
 
 // readSlurmYAML reads the default topology of a topology.yaml.
@@ -34,7 +38,7 @@ func readSlurmYAML(name, content string) ([]*netSwitch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	entries := slices.Concat(chosen.Tree.Switches, chosen.Block.Blocks)
+	entries := slices.Concat(chosen.Tree.Switches, chosen.Block.Blocks, chosen.Ring.Rings)
 	if len(entries) == 0 {
 		return nil, fmt.Errorf("%s: the default topology, %q, has no switches or blocks; "+
 			"move cluster_default: true to one that has, or leave out --topology", name, text.Excerpt(chosen.Name))
@@ -49,7 +53,11 @@ func readSlurmYAML(name, content string) ([]*netSwitch, error) {
 		switches = append(switches, s)
 		room -= len(s.hosts) + len(s.switches)
 	}
-	return switches, nil
+	joined, err := largerBlocks(switches, chosen.Block.Sizes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return append(switches, nestBlocks(joined, entries[0].Line)...), nil
 }
 
 // defaultTopology returns the first that is marked as the default, as Slurm does, or else the only one.
@@ -70,7 +78,7 @@ func readYAMLSwitch(entry *yaml.Node, room int) (*netSwitch, error) {
 	if err := entry.Decode(&fields); err != nil {
 		return nil, fmt.Errorf("%s; write names and lists as text, such as nodes: n[01-16]", yamlFault(err))
 	}
-	s := &netSwitch{name: fields["switch"] + fields["block"], line: entry.Line}
+	s := &netSwitch{name: fields["switch"] + fields["block"] + fields["ring"], line: entry.Line}
 	var err error
 	s.hosts, err = expand(strings.ReplaceAll(fields["nodes"], " ", ""), room)
 	if err != nil {
