@@ -140,3 +140,16 @@ func FuzzPerftest(f *testing.F) { fuzzSamples(f, "perftest") }
 func FuzzNCCL(f *testing.F)     { fuzzSamples(f, "nccl") }
 func FuzzOLCF(f *testing.F)     { fuzzSamples(f, "olcf-pingpong") }
 func FuzzEvents(f *testing.F)   { fuzzSamples(f, "platform-calibration") }
+
+func TestReproMPIsGlobalTimesAreSpansUnderBothNames(t *testing.T) {
+	const calls = "#@datatype_size_bytes=4\n#@nprocs=4\n test nrep count runtime_sec\n MPI_Bcast 0 2 3e-6\n"
+	for setting, want := range map[string]string{
+		"clocktype=global": table.MetricSpan, "runtime_type=global": table.MetricSpan,
+		"runtime_type=local": table.MetricRankMax,
+	} {
+		rows, _, err := readAll("#@"+setting+"\n"+calls, Options{})
+		if err != nil || len(rows) != 1 || rows[0].Metric != want {
+			t.Errorf("%s: %v, %v", setting, rows, err)
+		}
+	}
+}

@@ -128,7 +128,7 @@ func (t *reproMPITable) begin(r *reader, call string) table.Key {
 		return r.begin(table.OpPingPong, table.MetricHalfRTT, "", true)
 	}
 	key := table.Key{Op: op, Metric: table.MetricRankMax}
-	if t.settings["clocktype"] == "global" {
+	if cmp.Or(t.settings["runtime_type"], t.settings["clocktype"]) == "global" { // the latter until 2017
 		key.Metric = table.MetricSpan
 	}
 	if procs, ok := parseCount(t.settings["nprocs"]); ok {
