@@ -126,9 +126,6 @@ var traceForms = map[string]string{
 	"bcast": "cpt", "reduce": "cfpt", "allreduce": "cft", "alltoall": "c_t_", "allgather": "c_t_", "gather": "c_pt_", "scatter": "_cp_t",
 }
 
-// typeSizes has the bytes of SimGrid's numbered datatypes.
-var typeSizes = []float64{8, 4, 1, 2, 8, 4, 1, 8, 1, 1, 2, 4, 8, 8, 16, 4, 1, 1, 2, 4, 8, 1, 2, 4, 8}
-
 func (r *tracedRank) add(rank, line int32, verb string, words []string) error {
 	values := make([]float64, len(words))
 	for i, word := range words {
@@ -143,6 +140,9 @@ func (r *tracedRank) add(rank, line int32, verb string, words []string) error {
 	form, known := traceForms[verb]
 	if !known {
 		return fmt.Errorf("pongfit cannot replay %q; it knows point-to-point calls, waits, and the collectives without a v but for alltoallv", text.Excerpt(verb))
+	}
+	if verb == "gather" && len(values) == len(form)-1 {
+		form = "cpt_" // SimGrid leaves out a receive count of 0, which any rank but the root may give
 	}
 	if len(values) != len(form) && verb != "init" {
 		return fmt.Errorf("%s takes %d numbers, not %d; record the trace with SimGrid 3.20 or later", verb, len(form), len(values))
@@ -194,14 +194,19 @@ func parseAction(verb, form string, values []float64) (a action, flops float64, 
 		switch {
 		case v == -333 && (receives && role == 'p' || role == 's') || v == -444 && receives && role == 'g':
 			v = anyRank // and anyTag
-		case v < 0 || role != 'f' && v != math.Trunc(v) || role != 'f' && role != 'c' && role != '_' && v > math.MaxInt32 || role == 't' && int(v) >= len(typeSizes):
+		case role == 't' || role == '_' && v == derivedType:
+		case v < 0 || role != 'f' && v != math.Trunc(v) || strings.ContainsRune("psg", role) && v > math.MaxInt32:
 			return a, 0, fmt.Errorf("%v cannot be argument %d of %s", v, i+1, verb)
 		}
 		switch role {
 		case 'c':
 			a.amount = v
 		case 't':
-			a.amount *= typeSizes[int(v)]
+			size, err := sizeOfType(v)
+			if err != nil {
+				return a, 0, err
+			}
+			a.amount *= size
 		case 'f':
 			flops = v
 		case 'p':
@@ -218,13 +223,18 @@ func parseAction(verb, form string, values []float64) (a action, flops float64, 
 // addVector turns an alltoallv into an exchange with each other rank in turn.
 func (r *tracedRank) addVector(rank, line int32, values []float64) error {
 	p := int32(len(values)-4) / 2
-	if len(values)%2 != 0 || p <= rank || slices.Min(values) < 0 || int(values[2*p+2]) >= len(typeSizes) {
+	if len(values)%2 != 0 || p <= rank || slices.Min(values[:2*p+2]) < 0 {
 		return fmt.Errorf("alltoallv takes a total and a count for each rank, twice, and two types")
+	}
+	size, err := sizeOfType(values[2*p+2])
+	if err != nil {
+		return err
 	}
 	for k := int32(1); k < p; k++ {
 		to := (rank + k) % p
 		r.actions = append(r.actions, action{
-			Op: lang.Send, exchange: true, amount: values[1+to] * typeSizes[int(values[2*p+2])], peer: to, from: (rank - k + p) % p, tag: collectiveTag, at: line,
+			Op: lang.Send, exchange: true, amount: values[1+to] * size,
+			peer: to, from: (rank - k + p) % p, tag: collectiveTag, at: line,
 		})
 	}
 	return nil
