@@ -105,3 +105,13 @@ func TestExamplesArePrograms(t *testing.T) {
 		t.Errorf("the reference programs are not among %v", paths)
 	}
 }
+
+func TestRanksThatCannotFitInMemoryAreRefused(t *testing.T) {
+	const script = `ulimit -d 2097152 && exec pongfit predict "$1" --loggp "$2" --procs "$3"`
+	program := testkit.Write(t, t.TempDir(), "barrier.txt", "barrier\n")
+	many := testkit.Exec("", "sh", "-c", script, "sh", program, logGOPSimDefaults, "16777216")
+	if many.Code != 1 || !strings.Contains(many.Stderr, "16777216 ranks need at least 2.5 GB of memory") {
+		t.Errorf("exit %d: %.300s", many.Code, many.Stderr)
+	}
+	testkit.Run(t, "", "sh", "-c", script, "sh", program, logGOPSimDefaults, "1024")
+}

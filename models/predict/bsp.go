@@ -104,7 +104,7 @@ func (p *Predictor) costBSP(code *lang.Program, c Case, result *Result) error {
 	if code.ByRank {
 		ranks = c.Procs
 	}
-	if err := checkMemory(code, ranks); err != nil {
+	if err := checkMemory(code, ranks, costedRankBytes); err != nil {
 		return err
 	}
 	r := &bspRun{
@@ -224,12 +224,4 @@ func busiest(h traffic, ranks []traffic, beside traffic) traffic {
 		h = traffic{max(h.bytes, t.bytes+beside.bytes), max(h.puts, t.puts+beside.puts)}
 	}
 	return h
-}
-
-// checkMemory refuses ranks whose variables alone would take over 8 GiB.
-func checkMemory(code *lang.Program, ranks int) error {
-	if ranks*code.Vars > 1<<30 {
-		return errors.New("the ranks' variables would take more than 8 GiB; use fewer ranks, or fewer variables and loops")
-	}
-	return nil
 }

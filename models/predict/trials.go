@@ -57,7 +57,7 @@ func (p *Predictor) prepare(program *Program, code *lang.Program, c Case) (e *ex
 	scatters := func(r rates) bool { return r.name != "" && r.kernels[0].scatter != nil }
 	e.random = p.o.Mode == Sample && (code != nil && code.Random || e.fabric != nil && p.hasDistributions || slices.ContainsFunc(e.rates, scatters))
 	if code != nil {
-		return e, checkMemory(code, c.Procs)
+		return e, checkMemory(code, c.Procs, simulatedRankBytes)
 	}
 	return e, nil
 }
