@@ -136,3 +136,26 @@ func TestCollectNeverFallsBackInSilence(t *testing.T) {
 		t.Errorf("with a damaged library: exit %d, %s", r.Code, r.Stderr)
 	}
 }
+
+func TestPartnersChangeByNightAndGiveAVerdict(t *testing.T) {
+	testkit.Need(t, testkit.OpenMPI.Launcher())
+	bed, dir := testkit.NeedTestbed(t, 6), t.TempDir()
+	var nights [][]string
+	for _, night := range []string{"2026-01-01", "2026-01-02"} {
+		run := filepath.Join(dir, night)
+		testkit.Run(t, "", bed.Launch(testkit.OpenMPI, 1, "pongfit", "collect", "pingpong", "--partners", "2",
+			"--sizes", "8,1KiB", "--reps", "5", "--retests", "0", "--night", night, "-o", run)...)
+		pairs := hostPairs(t, run)
+		if m := manifestOf(t, run); m.Status != "complete" || len(pairs) < 3 || len(pairs) > 6 {
+			t.Errorf("%s: %v, %s", night, pairs, m.Status)
+		}
+		nights = append(nights, pairs)
+		said := pongfitExit(t, []int{exitDone, exitDegraded}, "check", run).Stdout
+		if !strings.Contains(said, "of 6 nodes") || strings.Contains(said, "unmeasured") {
+			t.Error(said)
+		}
+	}
+	if slices.Equal(nights[0], nights[1]) {
+		t.Errorf("both nights have %v", nights[0])
+	}
+}

@@ -68,6 +68,7 @@ type Options struct {
 	Topology      File // Slurm's topology.conf, to record with the run and to draw pairs from
 	PairsPerClass int  // drawn from it, unless Pairs or AllPairs is set
 	AllPairs      bool
+	Partners      int // measure each node with about so many others, and with others each night
 	// Retests is the most pairs to measure again alone: by default a quarter of the hosts, from 4 to 32.
 	// It is negative for none.
 	Retests int

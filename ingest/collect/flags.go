@@ -26,7 +26,9 @@ func (f *flagSet) file(path string) File {
 func (f *flagSet) addSchedule(o *Options) {
 	flags.Switch(f.FlagSet, &o.Serial, "serial", "measure one pair at a time, instead of a round of disjoint pairs")
 	f.addPairs(o, "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)")
-	f.addTopology(o, "without --pairs measure only a few pairs of each class")
+	flags.Count(f.FlagSet, &o.Partners, "partners",
+		"measure each node with about `K` others, near and far, in about K rounds; they change each night")
+	f.addTopology(o, "without --pairs or --partners measure only a few pairs of each class")
 	flags.Count(f.FlagSet, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
 }
 

@@ -51,6 +51,9 @@ func (o *Options) check() error {
 		return usage.Errorf("the precision is a fraction between 0 and 1, such as 0.01")
 	case o.PairsPerClass != 0 && (o.Topology.Read == nil || o.Pairs.Read != nil || o.AllPairs):
 		return usage.Errorf("--pairs-per-class needs --topology to say what the classes are, and no --pairs")
+	case o.Partners < 0 || o.Partners > 0 && (o.Pairs.Read != nil || o.AllPairs || o.PairsPerClass != 0):
+		return usage.Errorf("--partners takes a count, and chooses the pairs itself; " +
+			"leave out --pairs and --pairs-per-class")
 	case o.TimeLimit < 0 || o.StallLimit < 0 || o.SizeBudget < 0:
 		return usage.Errorf("a time limit cannot be negative")
 	}

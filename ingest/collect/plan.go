@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/schedule"
@@ -22,6 +23,9 @@ func planPairs(s *session, settings map[string]any) [][]layout.Pair {
 		planned += len(round)
 	}
 	settings["serial"], settings["rounds"] = s.Serial, len(rounds)
+	if s.Partners > 0 {
+		settings["partners"] = s.Partners
+	}
 	s.ledger.Write(nil, done)
 	s.ledger.begin("pair", max(planned, s.ledger.earlier.Planned), settings)
 	return rounds
@@ -37,6 +41,9 @@ func scheduleRounds(s *session) ([][]layout.Pair, error) {
 		return nil, err
 	}
 	request := schedule.Request{Listed: listed, PerClass: cmp.Or(s.PairsPerClass, 8), Seed: s.Seed, Serial: s.Serial}
+	if night, err := time.Parse(time.DateOnly, s.ledger.report.Night); err == nil {
+		request.Partners, request.Night = s.Partners, int(max(night.Unix(), 0)/(24*60*60))
+	}
 	if !s.AllPairs {
 		request.Tree = tree
 	}

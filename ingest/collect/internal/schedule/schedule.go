@@ -17,6 +17,9 @@ type Request struct {
 	PerClass int
 	Seed     uint64
 
+	// Partners, if set, asks for about so many of each node in place of those. They change with the night's number.
+	Partners, Night int
+
 	Serial bool // one pair a round
 }
 
@@ -26,7 +29,12 @@ func Rounds(l *layout.Layout, r Request) [][]layout.Pair {
 	switch {
 	case r.Listed != nil:
 		rounds = pack(l, r.Listed)
-	case r.Tree != nil && len(l.Hosts) > 1:
+	case r.Partners > 0 && r.Partners < len(l.Hosts)-1:
+		rounds = sampled(l, r.Tree, r.Partners, r.Night)
+		if within := withinNodes(l); within != nil {
+			rounds = append(rounds, within)
+		}
+	case r.Partners == 0 && r.Tree != nil && len(l.Hosts) > 1:
 		rounds = pack(l, drawByClass(l, r.Tree, r.PerClass, r.Seed))
 	default:
 		rounds = allPairs(l)
@@ -44,25 +52,32 @@ func Rounds(l *layout.Layout, r Request) [][]layout.Pair {
 // tournament returns rounds in which each two of the ranks meet once and none
 // plays twice at a time: n-1 rounds for an even n, and n for an odd one.
 func tournament(ranks []int) [][]layout.Pair {
-	seats := len(ranks) + len(ranks)%2
 	var rounds [][]layout.Pair
-	for r := range seats - 1 {
-		var round []layout.Pair
-		for k := range seats / 2 {
-			// The circle method: the last seat stays, and the others turn.
-			i, j := (r+k)%(seats-1), (r-k+seats-1)%(seats-1)
-			if k == 0 {
-				j = seats - 1
-			}
-			if j < len(ranks) {
-				round = append(round, layout.Pair{A: ranks[min(i, j)], B: ranks[max(i, j)]})
-			}
-		}
-		if round != nil {
+	for r := range tournamentRounds(len(ranks)) {
+		if round := tournamentRound(ranks, r); round != nil {
 			rounds = append(rounds, round)
 		}
 	}
 	return rounds
+}
+
+func tournamentRounds(players int) int { return players + players%2 - 1 }
+
+// tournamentRound returns one round by the circle method, in which the last seat stays and the others turn.
+// After the last round comes the first again.
+func tournamentRound(ranks []int, r int) (round []layout.Pair) {
+	turning := tournamentRounds(len(ranks))
+	r %= turning
+	for k := range (turning + 1) / 2 {
+		i, j := (r+k)%turning, (r-k+turning)%turning
+		if k == 0 {
+			j = turning
+		}
+		if j < len(ranks) {
+			round = append(round, layout.Pair{A: ranks[min(i, j)], B: ranks[max(i, j)]})
+		}
+	}
+	return round
 }
 
 // allPairs returns the rounds that cover a layout: every two nodes through
