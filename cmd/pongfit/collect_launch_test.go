@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -157,5 +158,25 @@ func TestPartnersChangeByNightAndGiveAVerdict(t *testing.T) {
 	}
 	if slices.Equal(nights[0], nights[1]) {
 		t.Errorf("both nights have %v", nights[0])
+	}
+}
+
+func TestANightRefusesALauncherThatFillsTheFirstHost(t *testing.T) {
+	testkit.Need(t, testkit.OpenMPI.Launcher())
+	bed, dir := testkit.NeedTestbed(t, 2), t.TempDir()
+	filling := testkit.Write(t, dir, "filling.sh", `for word; do
+  shift
+  [ "$word" = n1:1,n2:1 ] && word=n1:2
+  set -- "$@" "$word"
+done
+exec "$@"
+`)
+	mpirun, _ := json.Marshal(append([]string{"sh", filling}, bed.Mpirun()...))
+	testkit.Write(t, dir, "pongfit.toml", "[launch]\nmpirun = "+string(mpirun)+"\nhosts = 'n[1-2]'\n"+
+		"[[collect]]\ncollector = 'pingpong'\nflags = ['--sizes', '8', '--reps', '5']\n")
+	night := testkit.Exec(dir, bed.On("n1", self(t), "run")...)
+	samples, _ := filepath.Glob(filepath.Join(dir, "data", "samples", "*", "*", "*.parquet"))
+	if night.Code == exitDone || !strings.Contains(night.Stderr, "the launch lacks n2, and has n1") || samples != nil {
+		t.Errorf("exit %d with %v: %s", night.Code, samples, night.Stderr)
 	}
 }

@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect"
@@ -91,6 +92,10 @@ func (c *collector) command(hosts []string) launch.Command {
 	}
 	if c.Recipe.Cluster != "" {
 		args = append(args, "--cluster", c.Recipe.Cluster)
+	}
+	if hosts != nil {
+		args = append(args, "--expect-hosts", topology.Compress(hosts),
+			"--expect-ppn", strconv.Itoa(c.launcher.RanksPerNode()))
 	}
 	if !c.deadline.IsZero() {
 		args = append(args, "--time-limit", max(time.Until(c.deadline).Round(time.Second), time.Second).String())
