@@ -117,7 +117,12 @@ func (l Launcher) RanksPerNode() int {
 }
 
 // Probe returns the hosts on which the launcher cannot start pongfit.
+// A start can fail on a healthy host too, as when the machine is busy, so a host must fail twice.
 func (l Launcher) Probe(ctx context.Context, hosts []string) (dead []string) {
+	return l.probeOnce(ctx, l.probeOnce(ctx, hosts))
+}
+
+func (l Launcher) probeOnce(ctx context.Context, hosts []string) (dead []string) {
 	const atOnce, leastWait, mostWait = 32, 3 * time.Second, 30 * time.Second
 	isAlive := make([]bool, len(hosts))
 	var pool errgroup.Group
