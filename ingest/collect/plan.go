@@ -2,6 +2,7 @@ package collect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,9 +41,16 @@ func scheduleRounds(s *session) ([][]layout.Pair, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := schedule.Request{Listed: listed, PerClass: cmp.Or(s.PairsPerClass, 8), Seed: s.Seed, Serial: s.Serial}
-	if night, err := time.Parse(time.DateOnly, s.ledger.report.Night); err == nil {
-		request.Partners, request.Night = s.Partners, int(max(night.Unix(), 0)/(24*60*60))
+	request := schedule.Request{
+		Listed: listed, PerClass: cmp.Or(s.PairsPerClass, 8), Seed: s.Seed, Partners: s.Partners, Serial: s.Serial,
+	}
+	if s.Partners > 0 {
+		night, err := time.Parse(time.DateOnly, s.ledger.report.Night)
+		if err != nil {
+			return nil, fmt.Errorf("--partners are chosen by the run's night, which is not a date: %w", err)
+		}
+		const secondsPerDay = 24 * 60 * 60
+		request.Night = int(max(night.Unix(), 0) / secondsPerDay)
 	}
 	if !s.AllPairs {
 		request.Tree = tree

@@ -17,8 +17,8 @@ const usualSwitch = 16
 // sampled returns about k rounds for the night of some number, in which each node meets about k others.
 //
 // Almost half of the rounds stay under each switch, since only near partners tell a slow node from a slow uplink.
-// One crosses from each half of the tree to the other, and so every uplink. The rest are the next rounds of a
-// tournament of all nodes, which therefore comes to every pair in time.
+// One crosses from each half of the tree to the other. The rest are the next rounds of a tournament of all nodes,
+// which therefore comes to every pair in time. A node or uplink that is still left out gets a pair of its own.
 func sampled(l *layout.Layout, tree *topology.Tree, k, night int) [][]layout.Pair {
 	places := pathsOf(l, tree)
 	switches := places.bySwitch()
