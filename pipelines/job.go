@@ -69,10 +69,12 @@ const (
 type Log struct {
 	Notice   func(Level, string)
 	Progress func(stage string, done, total int64)
+	// Forecast hears what long work will take, before it is done.
+	Forecast func(string)
 }
 
 func (l Log) internal() notice.Log {
-	log := notice.Log{OnProgress: l.Progress}
+	log := notice.Log{OnProgress: l.Progress, OnForecast: l.Forecast}
 	if l.Notice != nil {
 		log.OnNotice = func(level notice.Level, text string) { l.Notice(Level(level), text) }
 	}

@@ -55,7 +55,11 @@ func (a *app) collectorCommand(c collect.Command) *cobra.Command {
 		finish()
 		// Never stopped: a second signal, from the launcher, must not cut the last write short.
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-		return pipelines.Collect(ctx, c.Name, o, *out, *resume, a.console.log())
+		log := a.console.log()
+		if os.Getenv("TERM") != "" { // a launcher hides the terminal from its ranks; cron sets no TERM
+			log.Forecast = func(forecast string) { a.console.say("%s", forecast) }
+		}
+		return pipelines.Collect(ctx, c.Name, o, *out, *resume, log)
 	}
 	return cmd
 }

@@ -35,7 +35,7 @@ func newConsole(out io.Writer) *console {
 }
 
 func (c *console) log() pipelines.Log {
-	l := pipelines.Log{Notice: c.notice}
+	l := pipelines.Log{Notice: c.notice, Forecast: func(forecast string) { c.aside("%s", forecast) }}
 	if c.terminal {
 		l.Progress = c.progress
 	}

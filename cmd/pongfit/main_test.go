@@ -80,6 +80,7 @@ type manifest struct {
 		Placement []struct{ Host, CPUs string }
 		Transport map[string]string  `json:"transport_settings"`
 		Switches  map[string][]int64 `json:"protocol_switches_bytes"`
+		Writers   []int              `json:"writer_ranks"`
 	}
 	Parts []struct{ File, SHA256 string }
 }

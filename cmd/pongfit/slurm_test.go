@@ -130,3 +130,25 @@ func TestAnArraysTasksDoTheWork(t *testing.T) {
 	testkit.Run(t, dir, "pongfit", "run", "--from", "2026-01-31", "--array", "3", "--results", "farmed")
 	testkit.SameFiles(t, filepath.Join(dir, "farmed"), testkit.Files(t, filepath.Join(dir, "data", "results")))
 }
+
+// While a task runs, the parts outside its share are damaged.
+func TestAnArraysTaskReadsOnlyItsOwnShare(t *testing.T) {
+	dir := t.TempDir()
+	for _, nodes := range []string{"ab", "cd", "ef"} {
+		log := testkit.Write(t, dir, nodes+".csv", "size_bytes,time_us\n8,1.5\n1024,2.5\n65536,12\n")
+		pongfit(t, "import", log, "--hosts", nodes[:1]+","+nodes[1:], "--night", "2026-01-31",
+			"-o", filepath.Join(dir, "data", "samples", "2026-01-31", "logs"))
+	}
+	testkit.Write(t, dir, "array.sh", `cat >job
+mark() { printf "$2" | dd of="$1" conv=notrunc 2>/dev/null; }
+for task in 0 1 2; do
+  for part in data/samples/*/*/part-*; do mark "$part" X; done
+  mark data/samples/*/*/part-0000$task.parquet P
+  SLURM_ARRAY_TASK_ID=$task sh job || exit
+done
+`)
+	testkit.Write(t, dir, "pongfit.toml", "[launch]\nsbatch = ['sh', 'array.sh']")
+	pongfit(t, "run", dir, "--from", "2026-01-31")
+	testkit.Run(t, dir, "pongfit", "run", "--from", "2026-01-31", "--array", "3", "--results", "farmed")
+	testkit.SameFiles(t, filepath.Join(dir, "farmed"), testkit.Files(t, filepath.Join(dir, "data", "results")))
+}

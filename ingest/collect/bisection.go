@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/bisection"
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/team"
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/internal/flags"
@@ -34,7 +35,20 @@ send across its uplink, which gives its capacity and its oversubscription.`,
 		return nil
 	},
 	run:           runBisection,
+	cost:          bisectionCost,
 	wantsTopology: true,
+}
+
+func bisectionCost(o *Options, launch launchSize, sum *cost.Sum) {
+	spellsASample := (o.Pairings + o.Reps - 1) / o.Reps
+	if o.Topology.Read != nil { // each way through a switch of about 16 nodes: all together, and four alone
+		spellsASample += 2 * 5 * (launch.nodes/16 + 1)
+	}
+	for _, size := range o.Sizes {
+		const shortestSpell, messagesASpell = 0.05, 24
+		spell := max(shortestSpell, messagesASpell*sum.Message(size*int64(launch.ranks/launch.nodes)))
+		sum.Add(spellsASample, spellsASample, spell)
+	}
 }
 
 // uplinksAStep are measured in turns, so that another job's traffic does not fall on one alone, and then stored.

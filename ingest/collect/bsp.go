@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/onesided"
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/internal/flags"
@@ -30,6 +31,10 @@ update, for the flop rate, and the FFT's two local kernels, for predict.`,
 	},
 	prepare: prepareBSP,
 	run:     runBSP,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		const wordCounts = 16
+		sum.AddUnknown(len(o.procsAmong(launch.ranks)) * (wordCounts + len(o.Sizes) + 2*len(o.ProblemSizes)))
+	},
 }
 
 func prepareBSP(o *Options) error {

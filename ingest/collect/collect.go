@@ -1,5 +1,5 @@
 // Package collect measures an MPI network. Every rank of a launch calls Run;
-// rank 0 plans the work and hands the samples to a Sink.
+// rank 0 plans the work, and the samples go to a Sink.
 //
 // Each collector has a file here with its flags, defaults and plan. The measuring is done by the packages under
 // internal: pairs take turns in rounds, many ranks at once form a team, and watch ends a run that has stalled.
@@ -51,6 +51,7 @@ type Report struct {
 
 	Unit              string // what Planned and Measured count, such as "pair"
 	Planned, Measured int
+	Cost              Cost // of what this launch has planned
 
 	Done     bool
 	Stopped  string   // why the run ended early, if it did

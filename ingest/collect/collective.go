@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/synced"
 	"github.com/pongfit/pongfit/ingest/collect/internal/team"
 	"github.com/pongfit/pongfit/internal/flags"
@@ -26,6 +27,23 @@ var collectiveCollector = collector{
 		return err
 	},
 	run: runCollective,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		for _, procs := range o.procsAmong(launch.ranks) {
+			series := 2
+			if o.RankTimes {
+				series += procs
+			}
+			for _, op := range o.Ops {
+				for _, size := range o.Sizes {
+					steps := 2 * cost.Doublings(procs)
+					if synced.HoldsOneForEach(op) {
+						steps = max(steps, procs)
+					}
+					sum.Add(1, series, commonStart+float64(steps)*sum.Message(size))
+				}
+			}
+		}
+	},
 }
 
 func runCollective(s *session) error {

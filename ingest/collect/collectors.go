@@ -3,6 +3,7 @@ package collect
 import (
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/spf13/pflag"
 )
 
@@ -69,6 +70,11 @@ type Options struct {
 	PairsPerClass int  // drawn from it, unless Pairs or AllPairs is set
 	AllPairs      bool
 	Partners      int // measure each node with about so many others, and with others each night
+	// PartnersToFit chooses Partners after the first round, if all pairs would not fit TimeLimit.
+	PartnersToFit bool
+	// Writers is how many ranks store the pairs' samples in a run folder: by default rank 0, or from 16 nodes the
+	// square root of their number. Any other Sink gets all samples on rank 0.
+	Writers int
 	// Retests is the most pairs to measure again alone: by default a quarter of the hosts, from 4 to 32.
 	// It is negative for none.
 	Retests int
@@ -92,6 +98,8 @@ type collector struct {
 	prepare func(*Options) error
 	// run measures, on every rank.
 	run func(*session) error
+	// cost adds up its cases, for the forecast.
+	cost func(*Options, launchSize, *cost.Sum)
 	// worksAlone says that one rank is enough.
 	worksAlone bool
 	// wantsTopology says that it measures more with a tree, and never less.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/congestion"
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/team"
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/internal/flags"
@@ -39,7 +40,12 @@ all sending to one. It needs four nodes. More ranks a node make a heavier load.`
 		o.Loads, err = chosen("--loads", o.Loads, mpi.Loads[1:])
 		return err
 	},
-	run:           runCongestion,
+	run: runCongestion,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		const probes, samplesATurn = 3, 1000
+		cases := probes * (len(o.Loads) + 1)
+		sum.Add(cases, cases*samplesATurn*(launch.nodes/10+1), o.SizeBudget.Seconds())
+	},
 	wantsTopology: true,
 }
 

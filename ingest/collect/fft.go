@@ -26,6 +26,7 @@ var fftCollector = collector{
 		return prepareWindow(o)
 	},
 	run:        runFFT,
+	cost:       programCost,
 	worksAlone: true,
 }
 

@@ -26,10 +26,28 @@ func (f *flagSet) file(path string) File {
 func (f *flagSet) addSchedule(o *Options) {
 	flags.Switch(f.FlagSet, &o.Serial, "serial", "measure one pair at a time, instead of a round of disjoint pairs")
 	f.addPairs(o, "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)")
-	flags.Count(f.FlagSet, &o.Partners, "partners",
-		"measure each node with about `K` others, near and far, in about K rounds; they change each night")
+	f.addPartners(o)
 	f.addTopology(o, "without --pairs or --partners measure only a few pairs of each class")
 	flags.Count(f.FlagSet, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
+	flags.Count(f.FlagSet, &o.Writers, "writers",
+		"`N` ranks write the samples; 1 needs no shared file system (default 1, or from 16 nodes their square root)")
+}
+
+func (f *flagSet) addPartners(o *Options) {
+	set := func(text string) error {
+		o.Partners, o.PartnersToFit = 0, text == "auto"
+		if o.PartnersToFit {
+			return nil
+		}
+		n, err := strconv.ParseUint(text, 10, 31)
+		if err != nil || n == 0 {
+			return errors.New("it must be a whole number from 1, or auto")
+		}
+		o.Partners = int(n)
+		return nil
+	}
+	flags.Func(f.FlagSet, flags.TypeText, "partners", "measure each node with about `K` others, near and far, that "+
+		"change each night; auto does so only if all pairs would not fit --time-limit", set, nil)
 }
 
 func (f *flagSet) addRetests(o *Options) {

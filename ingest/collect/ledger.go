@@ -14,6 +14,7 @@ import (
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/resume"
+	"github.com/pongfit/pongfit/ingest/collect/internal/rounds"
 	"github.com/pongfit/pongfit/ingest/collect/internal/sampling"
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/ingest/collect/internal/watch"
@@ -25,6 +26,7 @@ import (
 // ledger is rank 0's account of a run, and the only caller of its sink. On other ranks it is never begun.
 type ledger struct {
 	sink      Sink
+	store     rounds.Store // the sink, if other ranks can write to it too
 	dog       *watch.Dog
 	timeLimit time.Duration
 	failure   error // the first
@@ -41,7 +43,8 @@ type ledger struct {
 }
 
 func newLedger(sink Sink, dog *watch.Dog, timeLimit time.Duration) *ledger {
-	return &ledger{sink: sink, dog: dog, timeLimit: timeLimit, report: Report{Started: time.Now()}}
+	store, _ := sink.(rounds.Store)
+	return &ledger{sink: sink, store: store, dog: dog, timeLimit: timeLimit, report: Report{Started: time.Now()}}
 }
 
 // withLock runs work on the report or the sink. The time it takes is no stall.
@@ -116,6 +119,41 @@ func (l *ledger) begin(unit string, planned int, settings map[string]any) {
 	})
 }
 
+// setCost says what the run will take, before it begins.
+func (l *ledger) setCost(c Cost) { l.withLock(func() { l.report.Cost = c }) }
+
+// replan changes the work that is planned, and with it the provenance.
+func (l *ledger) replan(planned int, change func(*provenance.Record)) {
+	l.withLock(func() {
+		l.report.Planned = planned
+		change(&l.provenance)
+		l.reportProvenance()
+	})
+}
+
+// invitation returns what other ranks need to write to the run, or nil if they cannot.
+func (l *ledger) invitation() (text []byte) {
+	l.withLock(func() {
+		if l.store != nil && l.begun {
+			var err error
+			text, err = l.store.Invitation()
+			l.Fail(err)
+		}
+	})
+	return text
+}
+
+// Adopt takes in a part that another rank has written, even after a failure, and counts so many pairs as measured.
+func (l *ledger) Adopt(receipt []byte, measured int) {
+	l.withLock(func() {
+		err := l.store.Adopt(receipt)
+		l.Fail(err)
+		if err == nil {
+			l.report.Measured += measured
+		}
+	})
+}
+
 // UpdateProvenance changes the provenance. The sink gets it at the end, or after publishProvenance.
 func (l *ledger) UpdateProvenance(change func(*provenance.Record)) {
 	l.mu.Lock()
@@ -135,12 +173,15 @@ func (l *ledger) reportProvenance() {
 // Key completes a collector's own columns with the run's.
 func (l *ledger) Key(own table.Key) table.Key {
 	r := &l.report
-	own.Cluster, own.Night, own.Labels, own.RunID = r.Cluster, r.Night, r.Labels, r.RunID
-	own.Source, own.Attempt = "native", table.Some(0)
-	if !own.NProcs.Known {
-		own.NProcs, own.PPN = table.Some(len(l.layout.Places)), table.Some(l.ppn)
-	}
-	return own
+	return rounds.InRun(own, table.Key{
+		Cluster: r.Cluster, Night: r.Night, Labels: r.Labels, RunID: r.RunID, Source: "native", Attempt: table.Some(0),
+		NProcs: table.Some(len(l.layout.Places)), PPN: table.Some(l.ppn),
+	})
+}
+
+// HasPartOf reports whether an earlier launch measured any series of a pair.
+func (l *ledger) HasPartOf(p layout.Pair) bool {
+	return l.earlier.HasPartOf(l.layout.End(p.A), l.layout.End(p.B))
 }
 
 // Has reports whether an earlier launch measured a series.

@@ -3,6 +3,7 @@ package collect
 import (
 	"slices"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/link"
 	"github.com/pongfit/pongfit/ingest/collect/internal/pingpong"
@@ -38,7 +39,19 @@ of nodes times 1, 2, 4, ... ranks a node send at the same instant.`,
 		return err
 	},
 	run: runOneWay,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		ppn := launch.ranks / launch.nodes
+		levels := (cost.Doublings(launch.nodes/2) + 1) * cost.Doublings(ppn)
+		trials := 2 * len(o.Calls) // each way
+		for _, size := range o.Sizes {
+			// The levels double, so together they have about four times the flows of the widest.
+			sum.Add(levels*trials, 2*launch.ranks*trials, commonStart+3*sum.Message(size))
+		}
+	},
 }
+
+// commonStart is about the seconds that ranks wait for an agreed moment.
+const commonStart = 50e-6
 
 func runOneWay(s *session) error {
 	var levels [][]layout.Pair

@@ -54,6 +54,8 @@ func (o *Options) check() error {
 	case o.Partners < 0 || o.Partners > 0 && (o.Pairs.Read != nil || o.AllPairs || o.PairsPerClass != 0):
 		return usage.Errorf("--partners takes a count, and chooses the pairs itself; " +
 			"leave out --pairs and --pairs-per-class")
+	case o.PartnersToFit && o.TimeLimit == 0:
+		return usage.Errorf("--partners auto measures as many as fit the time limit; give --time-limit")
 	case o.TimeLimit < 0 || o.StallLimit < 0 || o.SizeBudget < 0:
 		return usage.Errorf("a time limit cannot be negative")
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/launchcheck"
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/link"
@@ -36,6 +37,15 @@ every two ranks are. Every repetition is kept, as half a round trip.`,
 		return nil
 	},
 	run: runPingPong,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		sizes := o.Sizes
+		if o.Refine { // both sides of a few protocol switches
+			sizes = slices.Concat(sizes, slices.Repeat([]int64{16 << 10}, 8))
+		}
+		for _, size := range sizes {
+			sum.Add(launch.rounds, launch.pairs, 2*sum.Message(size))
+		}
+	},
 }
 
 func runPingPong(s *session) error {
@@ -45,16 +55,18 @@ func runPingPong(s *session) error {
 			jumps, err := scout.Scout(s.Sizes)
 			return rounds.Outcome{Series: scout.Series(), Switches: jumps, Finished: !l.Expired()}, err
 		}
-		if task.WithinNode {
+		if task.IsWithinNode() {
 			return sweepPair(l, &s.Options, order.ExtraSizes.WithinNode)
 		}
 		return sweepPair(l, &s.Options, order.ExtraSizes.BetweenNodes)
 	}
-	if !s.isRoot() {
-		return s.player(lead).Follow()
-	}
-	plan := planPairs(s, s.withRule(map[string]any{"sizes_bytes": s.Sizes, "refine": s.Refine}))
-	director := s.director(lead)
+	settings := s.withRule(map[string]any{"sizes_bytes": s.Sizes, "refine": s.Refine})
+	return s.runPairs(lead, settings, func(director *rounds.Director, plan [][]layout.Pair) error {
+		return directPingPong(s, director, plan)
+	})
+}
+
+func directPingPong(s *session, director *rounds.Director, plan [][]layout.Pair) error {
 	extraSizes, err := findSwitches(s, director, plan)
 	if err != nil {
 		return err

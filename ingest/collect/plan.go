@@ -14,48 +14,72 @@ import (
 	"github.com/pongfit/pongfit/internal/topology"
 )
 
-// planPairs has rank 0 begin a run of pairs, and returns the rounds that the run still lacks.
-func planPairs(s *session, settings map[string]any) [][]layout.Pair {
-	rounds, err := scheduleRounds(s)
-	s.ledger.Fail(err)
-	rounds, done := s.ledger.earlier.Remaining(rounds, s.layout, s.Sizes, s.Pairs.Read != nil)
-	planned := done
-	for _, round := range rounds {
-		planned += len(round)
+// pairPlan is the rounds that a run of pairs still lacks.
+type pairPlan struct {
+	*session
+	rounds  [][]layout.Pair
+	request schedule.Request
+	done    int  // pairs of earlier launches
+	isPilot bool // the rounds are only to show what one takes
+}
+
+// planPairs has rank 0 begin a run of pairs.
+func planPairs(s *session, settings map[string]any) *pairPlan {
+	p := &pairPlan{session: s}
+	if s.PartnersToFit && s.Partners == 0 { // an earlier launch may have chosen
+		chosen, _ := s.ledger.earlier.Last.Settings["partners"].(float64)
+		s.Partners = int(chosen)
 	}
-	settings["serial"], settings["rounds"] = s.Serial, len(rounds)
+	request, err := requestOf(s)
+	s.ledger.Fail(err)
+	if err == nil {
+		p.request = request
+		p.isPilot = p.needsPilot()
+		p.rounds, p.done = p.remaining()
+	}
+	settings["serial"], settings["rounds"] = s.Serial, len(p.rounds)
 	if s.Partners > 0 {
 		settings["partners"] = s.Partners
 	}
-	s.ledger.Write(nil, done)
-	s.ledger.begin("pair", max(planned, s.ledger.earlier.Planned), settings)
-	return rounds
+	s.ledger.Write(nil, p.done)
+	pairs := countPairs(p.rounds)
+	s.ledger.setCost(s.collector.costOf(&s.Options, launchSize{rounds: len(p.rounds), pairs: pairs}))
+	s.ledger.begin("pair", max(p.done+pairs, s.ledger.earlier.Planned), settings)
+	return p
 }
 
-func scheduleRounds(s *session) ([][]layout.Pair, error) {
+func (p *pairPlan) remaining() (rounds [][]layout.Pair, done int) {
+	request := p.request
+	if p.isPilot {
+		request.Partners = pilotPartners
+	}
+	return p.ledger.earlier.Remaining(schedule.Rounds(p.layout, request), p.layout, p.Sizes, p.Pairs.Read != nil)
+}
+
+func countPairs(rounds [][]layout.Pair) (pairs int) {
+	for _, round := range rounds {
+		pairs += len(round)
+	}
+	return pairs
+}
+
+func requestOf(s *session) (schedule.Request, error) {
+	request := schedule.Request{PerClass: cmp.Or(s.PairsPerClass, 8), Seed: s.Seed, Partners: s.Partners, Serial: s.Serial}
 	tree, err := readTopology(s)
 	if err != nil {
-		return nil, err
-	}
-	listed, err := readPairs(s)
-	if err != nil {
-		return nil, err
-	}
-	request := schedule.Request{
-		Listed: listed, PerClass: cmp.Or(s.PairsPerClass, 8), Seed: s.Seed, Partners: s.Partners, Serial: s.Serial,
-	}
-	if s.Partners > 0 {
-		night, err := time.Parse(time.DateOnly, s.ledger.report.Night)
-		if err != nil {
-			return nil, fmt.Errorf("--partners are chosen by the run's night, which is not a date: %w", err)
-		}
-		const secondsPerDay = 24 * 60 * 60
-		request.Night = int(max(night.Unix(), 0) / secondsPerDay)
+		return request, err
 	}
 	if !s.AllPairs {
 		request.Tree = tree
 	}
-	return schedule.Rounds(s.layout, request), nil
+	night, err := time.Parse(time.DateOnly, s.ledger.report.Night)
+	if err != nil && s.Partners > 0 {
+		return request, fmt.Errorf("--partners are chosen by the run's night, which is not a date: %w", err)
+	}
+	const secondsPerDay = 24 * 60 * 60
+	request.Night = int(max(night.Unix(), 0) / secondsPerDay)
+	request.Listed, err = readPairs(s)
+	return request, err
 }
 
 // readPairs has rank 0 read the pairs that the options list, if any.
@@ -101,13 +125,7 @@ func readTopology(s *session) (*topology.Tree, error) {
 // largest comes first: what fails only between hosts then fails before a run folder is made.
 func processCounts(s *session, least int) []int {
 	launched := s.comm.Size
-	counts := distinct(s.Procs)
-	if len(counts) == 0 {
-		for p := 2; p < launched; p *= 2 {
-			counts = append(counts, p)
-		}
-		counts = append(counts, launched)
-	}
+	counts := s.procsAmong(launched)
 	isImpossible := func(n int) bool { return n < least || n > launched }
 	if s.isRoot() && slices.ContainsFunc(counts, isImpossible) {
 		s.ledger.Fail(usage.Errorf("--procs must be from %d to the %d ranks launched", least, launched))
@@ -115,4 +133,14 @@ func processCounts(s *session, least int) []int {
 	counts = slices.DeleteFunc(counts, isImpossible)
 	slices.Reverse(counts)
 	return counts
+}
+
+func (o *Options) procsAmong(launched int) (counts []int) {
+	if len(o.Procs) > 0 {
+		return distinct(o.Procs)
+	}
+	for p := 2; p < launched; p *= 2 {
+		counts = append(counts, p)
+	}
+	return append(counts, launched)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/link"
 	"github.com/pongfit/pongfit/ingest/collect/internal/overheads"
 	"github.com/pongfit/pongfit/ingest/collect/internal/rounds"
@@ -21,6 +22,17 @@ var plogpCollector = collector{
 	flags:   plogpFlags,
 	prepare: preparePLogP,
 	run:     runPLogP,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		sum.Rule.MaxReps *= 4
+		turns := 1
+		if o.Refine { // it adds about as many sizes again
+			turns = 2
+		}
+		const messagesARepetition, metrics = 20, 4
+		for _, size := range o.Sizes {
+			sum.Add(turns*launch.rounds, turns*metrics*launch.pairs, messagesARepetition*sum.Message(size))
+		}
+	},
 }
 
 func plogpFlags(f *flagSet, o *Options) {
@@ -91,9 +103,6 @@ func runPLogP(s *session) error {
 		series, finished, err := overheads.Measure(l, plan)
 		return rounds.Outcome{Series: series, Finished: finished}, err
 	}
-	if !s.isRoot() {
-		return s.player(lead).Follow()
-	}
 	settings := map[string]any{
 		"sizes_bytes": s.Sizes, "refine": s.Refine, "max_sizes": s.MaxSizes, "max_diff": s.MaxDiff,
 		"min_reps": s.MinReps, "max_reps": s.MaxReps,
@@ -103,5 +112,5 @@ func runPLogP(s *session) error {
 	if s.Reps > 0 {
 		settings["reps"] = s.Reps
 	}
-	return s.director(lead).Measure(planPairs(s, settings), rounds.ExtraSizes{})
+	return s.runPairs(lead, settings, measureAll)
 }

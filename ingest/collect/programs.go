@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/programs"
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/internal/flags"
@@ -38,8 +39,14 @@ func programCollector(program *programs.Program, about, sizeMeaning, defaultSize
 			return nil
 		},
 		run:        func(s *session) error { return runProgram(s, program) },
+		cost:       programCost,
 		worksAlone: program.LeastProcs == 1,
 	}
+}
+
+// programCost counts a program and two kernels at each size.
+func programCost(o *Options, launch launchSize, sum *cost.Sum) {
+	sum.AddUnknown(3 * len(o.procsAmong(launch.ranks)) * len(o.ProblemSizes))
 }
 
 func runProgram(s *session, program *programs.Program) error {

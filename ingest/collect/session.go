@@ -20,16 +20,17 @@ import (
 // such as a full disk, goes to the ledger instead, so that rank 0 can still tell the others to stop.
 type session struct {
 	Options
-	dog    *watch.Dog
-	comm   *comm.Comm
-	layout *layout.Layout // on rank 0
-	ledger *ledger
+	collector *collector
+	dog       *watch.Dog
+	comm      *comm.Comm
+	layout    *layout.Layout // on rank 0
+	ledger    *ledger
 }
 
 func (s *session) isRoot() bool { return s.comm.Rank == 0 }
 
 func (s *session) run(world mpi.World, c *collector) error {
-	s.comm = comm.New(s.dog.Over(world))
+	s.collector, s.comm = c, comm.New(s.dog.Over(world))
 	if err := s.introduce(c); err != nil {
 		return err
 	}
@@ -80,6 +81,7 @@ func (s *session) introduce(c *collector) error {
 	record := newProvenance(c.name, s.comm.World, s.layout)
 	record.Rail = s.Rail
 	s.ledger.open(&s.Options, s.layout, record)
+	s.ledger.setCost(c.costOf(&s.Options, sizeOf(&s.Options, len(s.layout.Hosts), s.layout.PPN())))
 	for _, warning := range launchcheck.Libraries(s.layout, libraries) {
 		s.ledger.Warn("%s", warning)
 	}
@@ -93,7 +95,7 @@ func (s *session) director(lead rounds.Leader) *rounds.Director {
 
 // player returns another rank's part in rounds of pairs.
 func (s *session) player(lead rounds.Leader) *rounds.Player {
-	return &rounds.Player{Comm: s.comm, Seed: s.Seed, Lead: lead}
+	return &rounds.Player{Comm: s.comm, Seed: s.Seed, Lead: lead, Store: s.ledger.store}
 }
 
 // teams returns any rank's part in teams.

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/pongfit/pongfit/ingest/collect/internal/link"
 	"github.com/pongfit/pongfit/ingest/collect/internal/rounds"
+	"github.com/pongfit/pongfit/ingest/collect/internal/sampling"
 	"github.com/pongfit/pongfit/ingest/collect/internal/stopping"
 	"github.com/pongfit/pongfit/ingest/collect/internal/streams"
 	"github.com/pongfit/pongfit/internal/flags"
@@ -36,6 +38,13 @@ It is stored as osu_bw and osu_bibw are imported, so the two can be compared.`,
 		return nil
 	},
 	run: runStream,
+	cost: func(o *Options, launch launchSize, sum *cost.Sum) {
+		for _, size := range o.Sizes {
+			message := sum.Message(size) - 0.8*sum.Latency // those of a window overlap
+			window := min(mpi.WidestWindow*message, max(sampling.VisitTime.Seconds(), 2*message))
+			sum.Add(3*launch.rounds, 4*launch.pairs, window) // each way, and both at once
+		}
+	},
 }
 
 func runStream(s *session) error {
@@ -46,9 +55,5 @@ func runStream(s *session) error {
 		}
 		return rounds.Outcome{Series: result.Forth, Back: result.Back, Finished: result.Finished}, err
 	}
-	if !s.isRoot() {
-		return s.player(lead).Follow()
-	}
-	plan := planPairs(s, s.withRule(map[string]any{"sizes_bytes": s.Sizes}))
-	return s.director(lead).Measure(plan, rounds.ExtraSizes{})
+	return s.runPairs(lead, s.withRule(map[string]any{"sizes_bytes": s.Sizes}), measureAll)
 }

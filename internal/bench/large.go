@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/pongfit/pongfit/internal/testkit"
 	"github.com/pongfit/pongfit/internal/topology"
 )
 
@@ -39,4 +41,24 @@ func tenThousandNodes(b *bench) {
 		"10,000 nodes with 20 partners, to the report: %v; target under 2 minutes and 2 GB", u)
 	b.target(all == "n[07001-07020] n04242" || all == "n04242 n[07001-07020]",
 		"it names %s; planted are n04242 and the uplink of n[07001-07020]", all)
+}
+
+// sixtyFourRanks counts, with a spy library, the bytes that each rank of a real launch passes outside the timed loops.
+func sixtyFourRanks(b *bench) {
+	const hosts = 64
+	need(testkit.OpenMPI.Compiler())
+	spy := testkit.Spy{Dir: b.dir, Family: testkit.OpenMPI}
+	check(spy.Build())
+	launch := onTestbed(b.testbed(hosts), 1, spy.Wrap()...)
+	run := b.collect(launch, "pingpong", "--sizes", "8,1KiB", "--reps", "500", "--partners", "8", "--retests", "0")
+	var handled []float64
+	var mean float64
+	for rank := range hosts {
+		handled = append(handled, float64(must(spy.Notes(rank, "b"))[0]))
+		mean += handled[rank] / hosts
+	}
+	summaries, parts := b.rows("clean", run), must(filepath.Glob(filepath.Join(run, "part-*")))
+	note("%d hosts, %d pairs, in %d files; the mean rank handles %.0f kB, and the busiest writer %.1f times that",
+		hosts, len(summaries)/2, len(parts), mean/1e3, slices.Max(handled)/mean)
+	b.target(handled[0] <= 4*mean, "rank 0 handles %.2f times the mean rank's bytes; target at most 4", handled[0]/mean)
 }

@@ -5,11 +5,13 @@ package provenance
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/topology"
+	"github.com/pongfit/pongfit/internal/units"
 )
 
 // Record describes one launch of a collector. It is the "provenance" of run.json.
@@ -30,6 +32,10 @@ type Record struct {
 	Binding string   `json:"binding,omitempty"`
 	Devices []Device `json:"network_devices,omitempty"`
 	Rail    string   `json:"rail,omitempty"` // the one device to which MPI was confined
+	// Writers has the ranks that stored the samples, unless rank 0 did.
+	Writers []int `json:"writer_ranks,omitempty"`
+	// AllPairsTime is what all pairs would have taken, where the time limit made the launch sample partners instead.
+	AllPairsTime float64 `json:"all_pairs_s,omitempty"`
 	// ResultError is the furthest that a program's result lay from the serial one.
 	ResultError float64        `json:"result_error,omitempty"`
 	Topology    *topology.Tree `json:"topology,omitempty"`
@@ -98,6 +104,15 @@ func (r *Record) MPIName() string {
 func (r *Record) Confidence() float64 {
 	level, _ := r.Settings["confidence"].(float64)
 	return level
+}
+
+// WhySampled says why a launch chose to measure only some partners of each node, or is empty if it did not.
+func (r *Record) WhySampled() string {
+	if r.AllPairsTime == 0 {
+		return ""
+	}
+	return fmt.Sprintf("all pairs would take about %s, which the time limit does not allow, "+
+		"so each node was measured with about %v partners", units.Roughly(units.Span(r.AllPairsTime)), r.Settings["partners"])
 }
 
 // RailSetting is the name under which Setup gives the rail's device.

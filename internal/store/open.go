@@ -26,6 +26,7 @@ type File struct {
 
 	reading       *Reading
 	namesItsTable bool // in its footer
+	skipsChecksum bool
 	arrowTypes    map[string]arrow.DataType
 
 	path    string
@@ -108,7 +109,8 @@ func (f *File) readFooter() error {
 			return errors.New("its row groups do not add up to its row count")
 		}
 		// A program that rewrites our file may carry the footer's keys over, but signs it with its own name.
-		if f.Ours = f.parquet.MetaData().GetCreatedBy() == createdBy; f.Ours {
+		f.Ours = f.parquet.MetaData().GetCreatedBy() == createdBy
+		if f.Ours && !f.skipsChecksum {
 			return verifyChecksum(f.os)
 		}
 		return nil

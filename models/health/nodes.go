@@ -154,8 +154,15 @@ func (r *residuals) isQuickInside(hosts []int32, below float64) bool {
 }
 
 // strays returns the slow nodes that are as slow as a group's members and were measured with none of them.
-// Among sampled pairs they most likely belong to it.
+// Among sampled pairs they most likely belong to it, unless its members meet so often that none would be left out.
 func (r *residuals) strays(e *nodeEffects, slow, members []int32) []int32 {
+	// The pairs by which the members were found say nothing of how often they meet.
+	n := float64(len(members))
+	meetingRate := (float64(len(r.pairsInside(members))) - (n - 1)) / (n * (n - 1) / 2)
+	const rare = 0.05
+	if leftOut := n * math.Pow(1-min(meetingRate, 1), n); leftOut < rare {
+		return nil
+	}
 	var sizes []float64
 	for _, h := range members {
 		sizes = append(sizes, e.sizes[h])

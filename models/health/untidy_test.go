@@ -306,3 +306,10 @@ func TestUntidyClustersOfOtherMake(t *testing.T) {
 	})
 	s.check(t, "other")
 }
+
+func TestAmongSampledPairsASlowNodeIsNotCountedIntoAFarGroup(t *testing.T) {
+	o := synth.Defaults()
+	o.Nodes, o.Groups, o.Partners, o.Reps, o.Sizes = 600, []int{20}, 20, 10, []int64{8, 1 << 20}
+	night := invent(t, o, "node:n042:2", "uplink:n301:2")[0](nil)
+	wantCauses(t, "without the tree", judge(t, []*Night{night}), group(300, 320), "node n042")
+}

@@ -69,6 +69,7 @@ type machine struct {
 	trial      int
 	chunk      int64 // of a measured superstep
 	work       workload
+	advice     string // on a deadlock, for this kind of program
 	net        network
 
 	pages      []*[opsPerPage]op // ops never move; 0 is none
@@ -207,7 +208,7 @@ func (m *machine) leftovers() error {
 		}
 	}
 	if places != nil {
-		lines := []string{fmt.Sprintf("deadlock on %s; a send above the eager limit waits for its receive, so check their order, peers and tags:", units.Count(m.procs, "rank"))}
+		lines := []string{fmt.Sprintf("deadlock on %s; %s:", units.Count(m.procs, "rank"), m.advice)}
 		for _, at := range places {
 			g := groups[at]
 			line := fmt.Sprintf("%s: rank %s waits in %s", at, g.ranks[0], g.what)

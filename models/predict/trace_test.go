@@ -23,6 +23,7 @@ func TestTracesOfComplexAndFortranTypesAndShortGathers(t *testing.T) {
 	for lines, want := range map[string]string{
 		"0 send 1 0 1 -1":               "f:3: the trace does not say how large a derived datatype",
 		"0 alltoallv 2 1 1 2 1 1 -1 -1": "f:3: the trace does not say how large a derived datatype",
+		"0 recv 1 0 1 6":                "leave out calls with MPI_PROC_NULL",
 		"0 send 1 0 1 60":               "f:3: 60 is none of SimGrid's datatypes",
 	} {
 		if _, _, err := try(whole(lines), 0, Data{}, logGP); err == nil || !strings.Contains(err.Error(), want) {

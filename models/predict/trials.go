@@ -77,10 +77,13 @@ func (e *experiment) run(trial int, timeline bool) outcome {
 	if timeline {
 		m.spans = []Span{}
 	}
+	m.advice = "a send above the eager limit waits for its receive, so check their order, peers and tags"
 	switch budget := e.budget(e.procs); {
 	case e.program.schedule != nil:
 		m.cpus, m.nics, m.work = e.program.schedule.cpus, e.program.schedule.nics, newGraph(e.program.schedule)
 	case e.program.trace != nil:
+		m.advice = "SimGrid's traces leave out calls with MPI_PROC_NULL and do not name communicators. " +
+			"If the program uses neither, " + m.advice
 		m.work = newSequence(&replay{e.program.trace, e.rates[0], make([]int, e.procs)}, e.procs, budget)
 	default:
 		m.work = newSequence(&described{

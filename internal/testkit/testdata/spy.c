@@ -6,7 +6,8 @@
  *   SPY_SPOIL=CALL damage what that call delivers
  *
  * At each fence it also notes the bytes put to, or got from, each rank. If it is in LD_PRELOAD, it notes how many pieces
- * of memory Go has mapped, and the length of each message or window that lies in one. */
+ * of memory Go has mapped, and the length of each message or window that lies in one. At the end it notes the bytes
+ * that it sent and received outside the timed loops, most of which are samples. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -19,10 +20,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { most_notes = 1 << 22, most_ranks = 8 };
+enum { most_notes = 1 << 22, most_ranks = 8, control_tag = 1 };
 static struct note { char kind; long long value; } notes[most_notes];
 static int count;
 static long long moved[most_ranks];
+static long long control_bytes;
 static __thread long long last_reading;
 static __thread int awaiting_reading;
 
@@ -113,6 +115,7 @@ int MPI_Win_create(void *data, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm
 
 int MPI_Send(const void *data, int n, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
     inspect(data, n);
+    control_bytes += tag == control_tag ? n : 0;
     if (n == size && size > 0 && comm != MPI_COMM_WORLD)
         note('s', last_reading);
     return PMPI_Send(data, n, type, to, tag, comm);
@@ -120,6 +123,7 @@ int MPI_Send(const void *data, int n, MPI_Datatype type, int to, int tag, MPI_Co
 
 int MPI_Recv(void *data, int n, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status *status) {
     inspect(data, n);
+    control_bytes += tag == control_tag ? n : 0;
     int code = PMPI_Recv(data, n, type, from, tag, comm, status);
     awaiting_reading = n == size && size > 0 && comm != MPI_COMM_WORLD;
     return code;
@@ -203,6 +207,7 @@ int MPI_Finalize(void) {
     PMPI_Comm_rank(MPI_COMM_WORLD, &final_rank);
     if (mappings > 0)
         note('m', mappings);
+    note('b', control_bytes);
     atexit(write_notes);
     return PMPI_Finalize();
 }

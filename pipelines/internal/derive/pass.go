@@ -81,7 +81,7 @@ func (p *pass) read(samples *series.Reader, inputs input.Set) error {
 }
 
 func (p *pass) checkHasValid(inputs input.Set) error {
-	if !p.cleaning.Summaries || p.validSamples > 0 || p.filter.Shards > 1 {
+	if !p.cleaning.Summaries || p.validSamples > 0 || p.filter.Share != nil {
 		return nil
 	}
 	return fmt.Errorf("%s has no valid sample: a time must be a positive number with the status ok; "+

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -15,10 +14,10 @@ import (
 
 // Selection says which series are wanted. The zero Selection wants all.
 type Selection struct {
-	Where         labels.Where
-	Pair, Op      string
-	Sizes         []int64
-	Shard, Shards int // only the pairs that fall to this one of so many
+	Where    labels.Where
+	Pair, Op string
+	Sizes    []int64
+	Share    func(*table.Key) bool // if set, the series of one task among several, in place of the other conditions
 }
 
 // ErrNoMatch is in the error about inputs of which no row meets the conditions.
@@ -26,7 +25,7 @@ var ErrNoMatch = errors.New("nothing in the input matches --where")
 
 // IsAll reports whether every series is wanted.
 func (s Selection) IsAll() bool {
-	return len(s.Where) == 0 && s.Pair == "" && s.Op == "" && s.Sizes == nil && s.Shards <= 1
+	return len(s.Where) == 0 && s.Pair == "" && s.Op == "" && s.Sizes == nil && s.Share == nil
 }
 
 // mayHoldRowsOf reports whether a run may have selected rows. An import's rows can have labels and a night that the run
@@ -66,9 +65,8 @@ func (f *filter) keepFunc() func(*table.Key) bool {
 }
 
 func (f *filter) keep(k *table.Key) bool {
-	if f.Shards > 1 {
-		hash := crc32.ChecksumIEEE([]byte(k.Src().String() + " " + k.Dst().String()))
-		return int(hash>>8)%f.Shards == f.Shard
+	if f.Share != nil {
+		return f.Share(k)
 	}
 	if !f.Where.Match(k) {
 		f.noteValues(k)
@@ -112,7 +110,7 @@ func (f *filter) notePair(k *table.Key) {
 // checkKeptAny fails if keys were selected and none was kept. A shard may well be empty.
 func (f *filter) checkKeptAny() error {
 	switch {
-	case f.IsAll() || f.Shards > 1 || f.metAll:
+	case f.IsAll() || f.Share != nil || f.metAll:
 		return nil
 	case len(f.Where) > 0 && !f.metWhere:
 		return fmt.Errorf("%w %s; %s", ErrNoMatch, strings.Join(f.Where.Terms(), " "), f.describeOthers())

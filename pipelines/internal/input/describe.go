@@ -83,6 +83,7 @@ func (f *facts) addProvenance(record *provenance.Record) {
 		f.add("MPI", "%s (%s)", version, record.MPI.Library)
 		f.add("placement", "%s on %s", units.Count(len(record.Placement), "rank"), units.Count(len(record.Hosts()), "host"))
 	}
+	f.add("sampled", "%s", record.WhySampled())
 	for _, kind := range slices.Sorted(maps.Keys(record.Switches)) {
 		sizes := strings.Trim(fmt.Sprint(record.Switches[kind]), "[]")
 		f.add("switches", "%s: at %s bytes", strings.ReplaceAll(kind, "_", " "), sizes)

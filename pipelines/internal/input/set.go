@@ -66,6 +66,26 @@ func (s Set) With(more ...*Input) Set {
 	return s
 }
 
+// WithParts returns the set with only some parts of its runs, so that the others are never opened.
+func (s Set) WithParts(keep func(run, file string) bool) Set {
+	s.inputs = slices.Clone(s.inputs)
+	for i, whole := range s.inputs {
+		if whole.Manifest == nil {
+			continue
+		}
+		in, manifest := *whole, *whole.Manifest
+		in.Manifest, in.Rows, manifest.Parts = &manifest, 0, nil
+		for _, part := range whole.Manifest.Parts {
+			if keep(in.Path, part.File) {
+				manifest.Parts = append(manifest.Parts, part)
+				in.Rows += part.Rows
+			}
+		}
+		s.inputs[i] = &in
+	}
+	return s
+}
+
 // Without returns the inputs whose content is not also in another set.
 func (s Set) Without(other Set) Set {
 	return s.Filter(func(in *Input) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/pongfit/pongfit/ingest/collect"
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/launch"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/input"
@@ -53,6 +54,11 @@ func (c *collector) collect(ctx context.Context, hosts []string) (healthy []stri
 	m, err := store.ReadManifest(c.path)
 	if next != giveUp && err == nil && (m.Status != store.Complete || hasFailed) {
 		c.Log.Say(notice.Partial, "%s is %s", c.path, input.DescribeStatus(m))
+	}
+	if err == nil {
+		if why := provenance.Parse(m.Provenance).WhySampled(); why != "" {
+			c.Log.Say(notice.Info, "%s: %s", c.turn.run, why)
+		}
 	}
 	return state.hosts, isHopeless
 }
@@ -99,6 +105,9 @@ func (c *collector) command(hosts []string) launch.Command {
 	}
 	if !c.deadline.IsZero() {
 		args = append(args, "--time-limit", max(time.Until(c.deadline).Round(time.Second), time.Second).String())
+		if maySample(c.turn.Collect) {
+			args = append(args, "--partners", "auto")
+		}
 	}
 	wantsTopology := func(one collect.Command) bool { return one.Name == c.turn.Collector && one.WantsTopology }
 	if c.Recipe.Topology != "" && slices.ContainsFunc(collect.Commands(), wantsTopology) {

@@ -83,6 +83,11 @@ func (n Night) Measure(ctx context.Context, isOwnJob bool) (hadWork bool, err er
 	if len(p.Absent) > 0 {
 		n.Log.Say(notice.Partial, "measuring without %s", topology.DescribeByReason(p.Absent))
 	}
+	if n.IsDryRun {
+		for _, c := range n.Recipe.Collect {
+			n.Announce("%s", n.forecast(c, NewLauncher(n.Recipe, p, n.Executable)))
+		}
+	}
 	var absent map[string]string
 	if p.IsBatchJob {
 		absent, err = n.submit(ctx, p)

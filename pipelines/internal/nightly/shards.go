@@ -54,14 +54,15 @@ func (p *plan) needsShards() bool {
 
 // makeShard cleans, counts and fits the pairs that fall to one task.
 func (p *plan) makeShard(shard int) error {
-	tables, err := p.openSamples(derive.Selection{Shard: shard, Shards: p.shards}, true)
+	own, err := p.readShare(shard)
+	if err != nil {
+		return err
+	}
+	tables, err := p.openSamples(&own, true)
 	if err != nil {
 		return err
 	}
 	defer tables.Close()
-	if err := store.MakeFolder(p.shardFolder()); err != nil {
-		return err
-	}
 	summaries, err := tables.CountSummaries()
 	if err != nil {
 		return err

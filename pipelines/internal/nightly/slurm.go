@@ -39,6 +39,15 @@ func (n *runner) submitShards(ctx context.Context, nights []string) error {
 		p, err := n.plan(night)
 		return err != nil || !p.needsShards()
 	})
+	for _, night := range nights {
+		p, err := n.plan(night)
+		if err == nil && !n.DryRun {
+			err = p.writeShares()
+		}
+		if err != nil { // its tasks fail, and what is wrong is said when the night is processed here
+			n.Log.Say(notice.Info, "%s cannot be shared out: %v", night, err)
+		}
+	}
 	shards := len(nights) * n.Array
 	for first := 0; first < shards; first += mostTasks {
 		tasks := min(shards-first, mostTasks)

@@ -3,6 +3,7 @@ package nightly
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,14 +49,18 @@ func (p *plan) summariesFrom() []any {
 	return append(p.histogramsFrom(), p.recipe.Rule, p.recipe.Steps)
 }
 
-// openSamples opens the night's samples, or one shard of them. One pass makes summaries and histograms if both is set.
-func (p *plan) openSamples(selection derive.Selection, both bool) (*derive.Tables, error) {
+// openSamples opens the night's samples, or one share of them. One pass makes summaries and histograms if both is set.
+func (p *plan) openSamples(own *share, both bool) (*derive.Tables, error) {
 	set, err := p.open("", p.samplePaths()...)
 	if err != nil {
 		return nil, err
 	}
 	o := p.options()
-	o.Selection, o.Steps = selection, p.recipe.Steps
+	o.Steps = p.recipe.Steps
+	if own != nil {
+		o.Share = own.holds()
+		set = set.WithParts(func(run, file string) bool { return own.Parts[filepath.Join(filepath.Base(run), file)] })
+	}
 	tables := derive.New(set, o)
 	tables.ExpectMeans()
 	if both {
@@ -74,7 +79,7 @@ func (p *plan) cleanedSamples(both bool) (*cleanedSamples, error) {
 	if p.cleaned != nil {
 		return p.cleaned, nil
 	}
-	samples, err := p.openSamples(derive.Selection{}, both)
+	samples, err := p.openSamples(nil, both)
 	if err != nil {
 		return nil, err
 	}

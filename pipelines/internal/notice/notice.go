@@ -17,6 +17,14 @@ const (
 type Log struct {
 	OnNotice   func(Level, string)
 	OnProgress func(stage string, done, total int64)
+	OnForecast func(string)
+}
+
+// Forecast tells what the work ahead will take.
+func (l Log) Forecast(format string, args ...any) {
+	if l.OnForecast != nil {
+		l.OnForecast(fmt.Sprintf(format, args...))
+	}
 }
 
 // Say formats a notice and passes it on.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect"
+	"github.com/pongfit/pongfit/internal/provenance"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/internal/version"
 	"github.com/pongfit/pongfit/pipelines/internal/derive"
@@ -20,9 +21,9 @@ import (
 // publishEvery is how much measuring a killed run may lose, beside the round under way.
 const publishEvery = 2 * time.Second
 
-// Collect runs a collector on this rank of an MPI launch. Rank 0 writes the run folder as it goes.
+// Collect runs a collector on this rank of an MPI launch. The run folder is written as it goes.
 func Collect(ctx context.Context, collector string, o collect.Options, dir string, resume bool, log notice.Log) error {
-	s := &sink{dir: dir, resume: resume, log: log}
+	s := &sink{dir: dir, resume: resume, log: log, forecaster: forecaster{log: log, dir: dir}}
 	if file := o.Topology; file.Read != nil {
 		o.Topology.Read = func() ([]byte, error) { return readTree(file) }
 	}
@@ -44,6 +45,9 @@ func Collect(ctx context.Context, collector string, o collect.Options, dir strin
 		level = notice.Partial
 	}
 	log.Say(level, "%s is %s", dir, input.DescribeStatus(m))
+	if why := provenance.Parse(m.Provenance).WhySampled(); why != "" {
+		log.Say(notice.Info, "%s", why)
+	}
 	for _, warning := range m.Warnings {
 		log.Say(notice.Info, "%s", warning)
 	}
@@ -64,11 +68,13 @@ func readTree(file collect.File) ([]byte, error) {
 
 // sink is the collect.Sink that writes a run folder.
 type sink struct {
-	dir       string
-	resume    bool
-	log       notice.Log
-	run       *store.Run
-	published time.Time
+	dir        string
+	resume     bool
+	log        notice.Log
+	run        *store.Run     // on rank 0
+	staging    *store.Staging // on the other ranks that write
+	published  time.Time
+	forecaster forecaster
 }
 
 func (s *sink) Earlier(each func(*table.Key)) (*collect.Report, error) {
@@ -101,6 +107,7 @@ func (s *sink) Start(r collect.Report) (err error) {
 		RunID: r.RunID, Cluster: r.Cluster, Night: r.Night, Started: r.Started.UTC().Truncate(time.Millisecond),
 	}
 	record(&m, r)
+	s.forecaster.start(r)
 	if s.run == nil {
 		s.run, err = store.CreateRun(s.dir, m)
 		return err
@@ -140,5 +147,6 @@ func (s *sink) Progress(r collect.Report) error {
 	}
 	err := s.run.Publish()
 	s.published = time.Now()
+	s.forecaster.progress(r, m.Parts)
 	return err
 }

@@ -52,12 +52,12 @@ func Broadcast[T any](c *Comm, v T) (T, error) {
 	return Decode[T](data)
 }
 
-// SendToRoot returns one rank's value on rank 0. Other ranks than those two do nothing.
-func SendToRoot[T any](c *Comm, from int, v T) (T, error) {
+// Pass returns one rank's value on another. Other ranks than those two do nothing.
+func Pass[T any](c *Comm, from, to int, v T) (T, error) {
 	switch {
-	case from == 0:
+	case from == to:
 		return v, nil
-	case c.Rank == 0:
+	case c.Rank == to:
 		data, err := c.Recv(from)
 		if err != nil {
 			return v, err
@@ -68,7 +68,7 @@ func SendToRoot[T any](c *Comm, from int, v T) (T, error) {
 		if err != nil {
 			return v, err
 		}
-		return v, c.Send(0, data)
+		return v, c.Send(to, data)
 	}
 	return v, nil
 }
@@ -76,12 +76,12 @@ func SendToRoot[T any](c *Comm, from int, v T) (T, error) {
 // Gather returns every rank's value on rank 0, and nil on the others.
 func Gather[T any](c *Comm, v T) ([]T, error) {
 	if c.Rank != 0 {
-		_, err := SendToRoot(c, c.Rank, v)
+		_, err := Pass(c, c.Rank, 0, v)
 		return nil, err
 	}
 	all := make([]T, c.Size)
 	for from := range all {
-		theirs, err := SendToRoot(c, from, v)
+		theirs, err := Pass(c, from, 0, v)
 		if err != nil {
 			return nil, err
 		}

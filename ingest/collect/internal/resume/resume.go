@@ -24,6 +24,7 @@ type Earlier struct {
 
 	series map[uint64]bool          // by the hash of their keys
 	sizes  map[[2]table.End][]int64 // of its pairs' first attempts
+	pairs  map[[2]table.End]bool    // that have any series
 }
 
 var seriesSeed = maphash.MakeSeed()
@@ -31,8 +32,9 @@ var seriesSeed = maphash.MakeSeed()
 // Add notes one of the run's series.
 func (e *Earlier) Add(k *table.Key) {
 	if e.series == nil {
-		e.series, e.sizes = map[uint64]bool{}, map[[2]table.End][]int64{}
+		e.series, e.sizes, e.pairs = map[uint64]bool{}, map[[2]table.End][]int64{}, map[[2]table.End]bool{}
 	}
+	e.pairs[[2]table.End{k.Src(), k.Dst()}] = true
 	e.series[maphash.Comparable(seriesSeed, *k)] = true
 	if traits := ops.Of(k.Op); traits.Pairwise && !traits.Probe && !traits.Loaded && k.Attempt.N == 0 {
 		ends := [2]table.End{k.Src(), k.Dst()}
@@ -43,6 +45,11 @@ func (e *Earlier) Add(k *table.Key) {
 // Has reports whether the run has a series.
 func (e *Earlier) Has(k *table.Key) bool {
 	return len(e.series) > 0 && e.series[maphash.Comparable(seriesSeed, *k)]
+}
+
+// HasPartOf reports whether the run has any series between two ends.
+func (e *Earlier) HasPartOf(a, b table.End) bool {
+	return e.pairs[[2]table.End{a, b}] || e.pairs[[2]table.End{b, a}]
 }
 
 // mayDiffer lists the settings that a later launch may change.
@@ -71,6 +78,9 @@ func (e *Earlier) CheckSettings(settings map[string]any) error {
 func (e *Earlier) Remaining(
 	rounds [][]layout.Pair, l *layout.Layout, sizes []int64, listed bool,
 ) (remaining [][]layout.Pair, pairsDone int) {
+	if len(e.sizes) == 0 {
+		return rounds, 0
+	}
 	byRank := len(l.Hosts) == 1 || listed && len(e.Last.Placement) == len(l.Places)
 	idOf := func(a, b table.End) [2]string {
 		id := [2]string{a.Host, b.Host}

@@ -139,3 +139,18 @@ func narrow(rounds [][]layout.Pair, width int) [][]layout.Pair {
 	}
 	return split
 }
+
+// Without returns some rounds without the given pairs, whichever rank leads them.
+func Without(rounds [][]layout.Pair, pairs []layout.Pair) (kept [][]layout.Pair) {
+	isGone := map[layout.Pair]bool{}
+	for _, pair := range pairs {
+		isGone[pair], isGone[pair.Reversed()] = true, true
+	}
+	for _, round := range rounds {
+		round = slices.DeleteFunc(round, func(pair layout.Pair) bool { return isGone[pair] })
+		if len(round) > 0 {
+			kept = append(kept, round)
+		}
+	}
+	return kept
+}

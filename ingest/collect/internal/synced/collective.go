@@ -44,8 +44,13 @@ func (c *Conductor) sizesOf(op string, wanted []int64) []table.Int {
 	return slices.Compact(sizes)
 }
 
+// HoldsOneForEach reports whether some rank holds a message for each of the others in a collective.
+func HoldsOneForEach(op string) bool {
+	return slices.Contains([]string{"gather", "scatter", "allgather", "alltoall"}, op)
+}
+
 func bufferFor(op string, size int64, procs int) int64 {
-	if slices.Contains([]string{"gather", "scatter", "allgather", "alltoall"}, op) {
+	if HoldsOneForEach(op) {
 		return size * int64(procs)
 	}
 	return size
