@@ -138,6 +138,16 @@ func TestCollectNeverFallsBackInSilence(t *testing.T) {
 	}
 }
 
+// Called by its path, Intel MPI's mpirun sets this variable, and then runs the system's Hydra.
+func TestTheSystemsLibraryIsRefusedUnderIntelsMpirun(t *testing.T) {
+	testkit.Need(t, testkit.MPICH.Launcher())
+	launch := testkit.MPICH.Local(2, briefly("pingpong")...)
+	r := testkit.Exec(t.TempDir(), append([]string{"I_MPI_MPIRUN=mpirun"}, launch...)...)
+	if r.Code != exitFailed || !strings.Contains(r.Stderr, "load Intel MPI's module") {
+		t.Errorf("exit %d: %s", r.Code, r.Stderr)
+	}
+}
+
 func TestPartnersChangeByNightAndGiveAVerdict(t *testing.T) {
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	bed, dir := testkit.NeedTestbed(t, 6), t.TempDir()

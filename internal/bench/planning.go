@@ -4,14 +4,14 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/pongfit/pongfit/internal/testkit"
+	"github.com/pongfit/pongfit/ingest/collect"
 )
 
-// planning holds real runs against the formulas of docs/planning.md, and measures what they store.
+// planning holds real runs on links of 1 Gbit/s against their forecasts.
 func planning(b *bench) {
-	need("duckdb")
 	const hosts = 4
 	bed := b.testbed(hosts)
 	for one := 1; one <= hosts; one++ {
@@ -19,10 +19,14 @@ func planning(b *bench) {
 			shape(bed, one, other, 1000)
 		}
 	}
-	short := []string{"--sizes", "0,8,64,1K,8K,64K,256K,1M", "--reps", "100"}
-	b.planRun("4 hosts at 1 Gbit/s, short", onTestbed(bed, 1), hosts-1, short)
-	b.planRun("4 hosts at 1 Gbit/s, 24 sizes", onTestbed(bed, 1), hosts-1, []string{"--refine=false"})
-	b.planRun("shared memory, default", local(), 1, nil)
+	launch := onTestbed(bed, 1)
+	short := collect.Options{Sizes: []int64{8, 1 << 10, 64 << 10, 1 << 20}, Reps: 100}
+	b.planRun(launch, hosts, "pingpong", short, "--sizes", "8,1K,64K,1M", "--reps", "100")
+	b.planRun(launch, hosts, "pingpong", collect.Options{Refine: true})
+	b.planRun(launch, hosts, "stream", collect.Options{})
+	b.planRun(launch, hosts, "plogp", collect.Options{Refine: true})
+	b.planRun(launch, hosts, "collective", collect.Options{})
+	b.planRun(launch, hosts, "bisection", collect.Options{Pairings: 20}, "--pairings", "20")
 
 	data := b.fresh()
 	samples := filepath.Join(data, "data/samples/2026-01-31/synth")
@@ -34,28 +38,14 @@ func planning(b *bench) {
 	note("64 invented nodes: %.0f bytes of results for each pair and size", results/series)
 }
 
-// planRun times a ping-pong with the flags given, which fix 100 repetitions or leave them to the stopping rule.
-func (b *bench) planRun(name string, launch launcher, rounds int, flags []string) {
+// planRun times a collector, whose flags say the same as its options.
+func (b *bench) planRun(launch launcher, hosts int, collector string, o collect.Options, flags ...string) {
 	start := time.Now()
-	run := b.collect(launch, slices.Concat([]string{"pingpong"}, flags)...)
+	run := b.collect(launch, slices.Concat([]string{collector}, flags)...)
 	took := time.Since(start).Seconds()
-
-	sizes := must(testkit.Rows(b.run("duckdb", "-json", "-c", `select median(time_s) as time_s from '`+run+
-		`/part-*.parquet' where op = 'pingpong' and attempt = 0 group by size_bytes`)))
-	round := 0.0
-	for _, size := range sizes {
-		oneWay := size.Num("time_s")
-		if slices.Contains(flags, "--reps") {
-			round += 2 * oneWay * 100
-		} else {
-			round += max(min(2*oneWay*1000, 0.25), 2*oneWay*3)
-		}
-	}
-	counts := last(must(testkit.Rows(b.run("duckdb", "-json", "-c", `select count(*)::double as samples,
-		count(*) filter (op = 'pingpong') / count(distinct (src_rank, dst_rank)) as per_pair
-		from '`+run+`/part-*.parquet'`))))
-	note("%s: %.1f s, and by the formula %.1f s; %d sizes, %.0f samples a pair, %.1f bytes a sample",
-		name, took, float64(rounds)*round, len(sizes), counts.Num("per_pair"), diskUse(run)/counts.Num("samples"))
+	cost := must(collect.Estimate(collector, o, hosts, 1))
+	note("%s %s: %.1f s and %.1f MB, against a forecast of up to %.1f s and %.1f MB",
+		collector, strings.Join(flags, " "), took, diskUse(run)/1e6, cost.Slow.Seconds(), float64(cost.Bytes)/1e6)
 }
 
 // diskUse returns the bytes of all files below a folder.

@@ -45,6 +45,9 @@ func (l Launch) Check(info Info) error {
 	return nil
 }
 
+// isUnderIntel reports whether Intel MPI's mpirun was used. That is a script, which runs the first Hydra on PATH.
+func isUnderIntel() bool { return os.Getenv("I_MPI_MPIRUN") != "" }
+
 // family is a binary interface, which libraries share with their launchers.
 type family int
 

@@ -69,6 +69,9 @@ func load(library string) (bypassed string, err error) {
 	for _, name := range chosen.system {
 		why := tryToLoad(name)
 		switch {
+		case why == "" && isUnderIntel() && !strings.Contains(C.GoString(C.pf_library_version()), "Intel"):
+			return "", fmt.Errorf("the launcher is Intel MPI's, but only the system's %s was found; "+
+				"load Intel MPI's module or its vars.sh, or name its library with --mpi-library", name)
 		case why == "":
 			return chosen.bypassed, nil
 		case strings.HasPrefix(why, name+": cannot open"):

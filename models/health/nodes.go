@@ -40,7 +40,7 @@ func (a *attribution) blameNodes() {
 		a.judgeHiddenGroup(c)
 	}
 	nodes = slices.DeleteFunc(nodes, func(c *cause) bool { return isExplained[c.hosts[0]] && !a.exceeds(c, groups) })
-	for _, c := range a.joinWholeGroups(nodes) {
+	for _, c := range a.joinRows(a.joinWholeGroups(nodes)) {
 		explain(c)
 		a.acceptUnlessFar(c, a.hopOfLoneNode(c))
 	}
@@ -108,7 +108,7 @@ func (a *attribution) hiddenGroups(r *residuals, e *nodeEffects, slow []int32) (
 		if len(members) == 1 || !r.isQuickInside(members, min(isQuick, halfway)) {
 			continue
 		}
-		members = append(members, r.strays(e, slow, members)...)
+		members = append(members, inRowOf(members, r.strays(e, slow, members), len(a.hosts))...)
 		for _, h := range members {
 			isTaken[h] = true
 		}

@@ -309,7 +309,9 @@ func TestUntidyClustersOfOtherMake(t *testing.T) {
 
 func TestAmongSampledPairsASlowNodeIsNotCountedIntoAFarGroup(t *testing.T) {
 	o := synth.Defaults()
-	o.Nodes, o.Groups, o.Partners, o.Reps, o.Sizes = 600, []int{20}, 20, 10, []int64{8, 1 << 20}
-	night := invent(t, o, "node:n042:2", "uplink:n301:2")[0](nil)
-	wantCauses(t, "without the tree", judge(t, []*Night{night}), group(300, 320), "node n042")
+	o.Nodes, o.Groups, o.Partners, o.Reps, o.Sizes = 4000, []int{20, 25}, 20, 10, []int64{8, 1 << 20}
+	for o.Seed = range 4 { // two nodes of the group meet on some of these nights, and on others none
+		night := invent(t, o, "node:n1042:2", "uplink:n3001:2")[0](nil)
+		wantCauses(t, fmt.Sprint("seed ", o.Seed), judge(t, []*Night{night}), group(3000, 3020), "node n1042")
+	}
 }
