@@ -45,7 +45,7 @@ func bisectionCost(o *Options, launch launchSize, sum *cost.Sum) {
 		spellsASample += 2 * 5 * (launch.nodes/16 + 1)
 	}
 	for _, size := range o.Sizes {
-		const shortestSpell, messagesASpell = 0.05, 24
+		const shortestSpell, messagesASpell = 0.05, 40
 		spell := max(shortestSpell, messagesASpell*sum.Message(size*int64(launch.ranks/launch.nodes)))
 		sum.Add(spellsASample, spellsASample, spell)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
+	"github.com/pongfit/pongfit/ingest/collect/internal/schedule"
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/internal/units"
 )
@@ -39,7 +40,7 @@ func Estimate(name string, o Options, nodes, ranksPerNode int) (Cost, error) {
 	return collectors[i].costOf(&o, sizeOf(&o, nodes, ranksPerNode)), nil
 }
 
-// launchSize is what a cost depends on, beside the options. Collectors of pairs need only the last two.
+// launchSize is what a cost depends on, beside the options.
 type launchSize struct{ nodes, ranks, rounds, pairs int }
 
 func sizeOf(o *Options, nodes, ranksPerNode int) launchSize {
@@ -71,6 +72,7 @@ const bytesPerSample = 8
 
 func (c *collector) costOf(o *Options, size launchSize) Cost {
 	fast, slow := cost.Sum{Network: cost.Fast, Rule: o.rule()}, cost.Sum{Network: cost.Slow, Rule: o.rule()}
+	size.rounds += min(schedule.MostRetests(o.Retests, size.nodes), size.pairs/2)
 	c.cost(o, size, &fast)
 	c.cost(o, size, &slow)
 	return Cost{Fast: units.Span(fast.Seconds), Slow: units.Span(slow.Seconds), Bytes: int64(fast.Samples * bytesPerSample)}

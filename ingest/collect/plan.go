@@ -43,7 +43,8 @@ func planPairs(s *session, settings map[string]any) *pairPlan {
 	}
 	s.ledger.Write(nil, p.done)
 	pairs := countPairs(p.rounds)
-	s.ledger.setCost(s.collector.costOf(&s.Options, launchSize{rounds: len(p.rounds), pairs: pairs}))
+	size := launchSize{len(s.layout.Hosts), len(s.layout.Places), len(p.rounds), pairs}
+	s.ledger.setCost(s.collector.costOf(&s.Options, size))
 	s.ledger.begin("pair", max(p.done+pairs, s.ledger.earlier.Planned), settings)
 	return p
 }

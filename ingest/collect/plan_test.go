@@ -59,9 +59,9 @@ func TestEstimatesGrowWithTheLaunch(t *testing.T) {
 			t.Errorf("%s: %v on 8 nodes, and %v on 512 (%v)", name, small, large, err)
 		}
 	}
-	// 255 rounds of 100 round trips of 1 MiB at 12.5 GB/s, and a quarter more.
+	// 255 rounds and 32 retests, of 100 round trips of 1 MiB at 12.5 GB/s, and a quarter more.
 	got, _ := Estimate("pingpong", Options{Sizes: []int64{1 << 20}, Reps: 100}, 256, 1)
-	if want := "up to about 5 seconds at 100 Gbit/s or 9 minutes at 1 Gbit/s, and 33 MB of disk"; got.String() != want {
+	if want := "up to about 6 seconds at 100 Gbit/s or 11 minutes at 1 Gbit/s, and 33 MB of disk"; got.String() != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

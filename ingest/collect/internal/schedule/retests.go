@@ -74,8 +74,13 @@ func (r *Retests) Slowest(l *layout.Layout, most int) []layout.Pair {
 	pairs := slices.SortedFunc(maps.Keys(excess), func(a, b layout.Pair) int {
 		return cmp.Or(cmp.Compare(excess[b], excess[a]), a.A-b.A, a.B-b.B)
 	})
-	if most == 0 {
-		most = min(max(len(l.Hosts)/4, 4), 32)
+	return pairs[:min(len(pairs), MostRetests(most, len(l.Hosts)))]
+}
+
+// MostRetests turns the option into a count.
+func MostRetests(option, hosts int) int {
+	if option == 0 {
+		return min(max(hosts/4, 4), 32)
 	}
-	return pairs[:min(len(pairs), max(most, 0))]
+	return max(option, 0)
 }
