@@ -55,6 +55,7 @@ type Options struct {
 
 	Name string       // of the output, without folder and extension
 	Warn func(string) // told what the output leaves out or approximates
+	Note func(string) // told how to use an output that has no room for a comment
 }
 
 // File is one file of an output.
@@ -70,7 +71,7 @@ type Format struct {
 	Takes       []string // the options that are for it, by their flags
 
 	Judges bool // it is made of verdicts and not of models, so it needs summaries and takes check's options
-	Draws  bool // it draws the measurements, so it needs summaries and histograms beside the models
+	Draws  bool // it shows or uses the measurements themselves, so it needs summaries and histograms beside the models
 
 	files func(src Source, o *Options) ([]File, error)
 }
@@ -96,6 +97,12 @@ func Formats() []Format {
 	}, {
 		Name: "loggopsim", About: "one pair's LogGP model as LogGOPSim's flags",
 		Takes: []string{"pair"}, files: emitLogGOPSim,
+	}, {
+		Name: "ompi-rules", About: "Open MPI's rules for the collective algorithms that beat its default",
+		Draws: true, files: emitOpenMPIRules,
+	}, {
+		Name: "mpich-tuning", About: "MPICH's tuning file, with the collective algorithms that beat its default",
+		Draws: true, files: emitMPICHTuning,
 	}, {
 		Name: "dot", About: "the cluster's hierarchy for Graphviz",
 		files: emitDot,

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -61,8 +60,5 @@ func emitLogGOPSim(src Source, o *Options) ([]File, error) {
 		eager = int64(s)
 	}
 	out.WriteString("-S " + strconv.FormatInt(eager, 10) + "\n")
-	return []File{{"", func(w io.Writer) error {
-		_, err := io.WriteString(w, out.String())
-		return err
-	}}}, nil
+	return []File{textFile("", out.String())}, nil
 }

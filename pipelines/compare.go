@@ -9,6 +9,7 @@ import (
 	"github.com/pongfit/pongfit/internal/compare"
 	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/tuning"
 	"github.com/pongfit/pongfit/pipelines/internal/derive"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
 	"github.com/pongfit/pongfit/pipelines/internal/output"
@@ -39,13 +40,22 @@ type Compared struct {
 	Rows      []table.Comparison
 	LeftOut   []string // those of the sentences that say what only one side has
 	Slowdown  string   // why the gate fails, if it does
+	// Rankings has a table for each collective and number of ranks, where the sides are algorithms.
+	Rankings []Ranking
+}
+
+// Ranking is the algorithms of one collective by size, as text for people. The first row has the headings.
+type Ranking struct {
+	Title string
+	Rows  [][]string
 }
 
 // Compare says at which sizes each side is slower or faster than the base.
 func (j *Job) Compare(c Comparing) (*Compared, error) {
 	study := &compare.Study{By: c.By}
+	var rankings tuning.Rankings
 	if c.By != "" || len(j.Inputs) == 0 {
-		if err := j.addSide(study, "", j.Inputs, c.Plot); err != nil {
+		if err := j.addSide(study, &rankings, "", j.Inputs, c.Plot); err != nil {
 			return nil, err
 		}
 	} else {
@@ -54,7 +64,7 @@ func (j *Job) Compare(c Comparing) (*Compared, error) {
 			if slices.Contains(j.Inputs[:i], path) {
 				name = fmt.Sprintf("%s (%d)", path, i+1)
 			}
-			if err := j.addSide(study, name, []string{path}, c.Plot); err != nil {
+			if err := j.addSide(study, &rankings, name, []string{path}, c.Plot); err != nil {
 				return nil, err
 			}
 		}
@@ -79,11 +89,15 @@ func (j *Job) Compare(c Comparing) (*Compared, error) {
 			return nil, err
 		}
 	}
-	return &Compared{result.Sentences, result.Rows, result.LeftOut, result.Failure}, nil
+	compared := &Compared{Sentences: result.Sentences, Rows: result.Rows, LeftOut: result.LeftOut, Slowdown: result.Failure}
+	for _, r := range rankings.All() {
+		compared.Rankings = append(compared.Rankings, Ranking{r.Title(), append([][]string{tuning.Headings}, r.Rows()...)})
+	}
+	return compared, nil
 }
 
 // addSide gives a study the summaries of some inputs, under a name.
-func (j *Job) addSide(study *compare.Study, name string, inputs []string, plot string) error {
+func (j *Job) addSide(study *compare.Study, rankings *tuning.Rankings, name string, inputs []string, plot string) error {
 	side := *j
 	side.Inputs, side.pipes = inputs, j.inputOptions().Pipes
 	tables, err := side.open(needs{"compare", []string{store.Samples, store.Summaries}, []string{plot}})
@@ -91,7 +105,14 @@ func (j *Job) addSide(study *compare.Study, name string, inputs []string, plot s
 		return err
 	}
 	defer tables.Close()
-	summaries := tables.EachSummary
+	summaries := func(each func(*table.Summary) error) error {
+		return tables.EachSummary(func(s *table.Summary) error {
+			if study.By == tuning.Label {
+				rankings.Add(s)
+			}
+			return each(s)
+		})
+	}
 	if study.By != "attempt" {
 		summaries = retest.Only(summaries)
 	}

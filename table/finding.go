@@ -1,5 +1,7 @@
 package table
 
+import "encoding/json"
+
 // Values of Finding.Kind.
 const (
 	FindingNode     = "node"
@@ -47,6 +49,9 @@ type Run struct {
 	Hosts    []string `json:"hosts,omitempty"`   // of a run that is not: those it was launched on
 
 	Missing []MissingPair `json:"missing,omitempty"`
+
+	// Algorithms is what its MPI library said of its collective algorithms, as in run.json, if they were tried.
+	Algorithms json.RawMessage `json:"collective_algorithms,omitempty"`
 }
 
 // MissingPair is a pair that an imported log names, and has no table of.

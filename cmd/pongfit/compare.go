@@ -68,6 +68,9 @@ A ratio is of times, other over base, also where rates are printed.`,
 			a.degraded = true
 			a.console.notice(pipelines.Partial, compared.Slowdown)
 		}
+		if compared.Rankings != nil && !style.exact() && c.Base == "" {
+			return a.printRankings(compared.Rankings)
+		}
 		return a.printComparison(style, compared)
 	})
 	options.Pair(f, &job.Pair, "only this pair")
@@ -111,6 +114,25 @@ func (a *app) printComparison(s *style, compared *pipelines.Compared) error {
 		}
 		return nil
 	})
+}
+
+// printRankings stands in for a table of each algorithm against the default, which --base default still gives.
+func (a *app) printRankings(rankings []pipelines.Ranking) error {
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for i, r := range rankings {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintln(w, text.Printable(r.Title))
+		for _, row := range r.Rows {
+			var cells []string
+			for _, cell := range row {
+				cells = append(cells, text.Printable(cell))
+			}
+			fmt.Fprintln(w, strings.TrimSpace(strings.Join(cells, "\t")))
+		}
+	}
+	return w.Flush()
 }
 
 // printComparisonTables prints a table for each curve of each side.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"github.com/pongfit/pongfit/internal/flags"
@@ -43,8 +45,18 @@ func (a *app) evalCommand() *cobra.Command {
 	var classes bool
 	flags.Sizes(cmd.Flags(), &sizes, "message sizes")
 	_ = cmd.MarkFlagRequired("sizes") // it was just added
+	var op string
+	var procs []int
+	flags.Text(cmd.Flags(), &op, "op", "only this `OPERATION`, such as pingpong or allreduce")
+	flags.Counts(cmd.Flags(), &procs, "procs", "only what was measured on this `LIST` of process counts")
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
+		if op != "" {
+			job.Where = append(job.Where, "op="+op)
+		}
+		for _, count := range procs {
+			job.Where = append(job.Where, "nprocs="+strconv.Itoa(count))
+		}
 		if style.exact() {
 			return printExact(a.stdout, style, evalColumns(), func(each func(*evalRow) error) error {
 				return job.Eval(sizes, classes, func(m *table.Model, size int64, t float64) error { return each(&evalRow{m, size, t}) })

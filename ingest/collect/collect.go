@@ -112,7 +112,7 @@ func Run(ctx context.Context, name string, o Options, sink Sink) error {
 
 // runUnderMPI sends one result, and does so before it finalises MPI, which may never return.
 func runUnderMPI(s *session, c *collector, result chan<- error) {
-	world, err := mpi.Open(s.Library)
+	world, err := openMPI(&s.Options)
 	if err != nil {
 		result <- err
 		return

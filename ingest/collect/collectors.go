@@ -51,9 +51,11 @@ type Options struct {
 	ProblemSizes []int64 // of programs and their kernels
 	KernelsOnly  bool    // time a program's kernels, and not the program
 
-	Calls     []string // of one-way messages: send, isend, sendrecv, fanout; all by default
-	Ops       []string // collectives; all by default
-	RankTimes bool     // keep each rank's own time in a collective
+	Calls []string // of one-way messages: send, isend, sendrecv, fanout; all by default
+	Ops   []string // collectives; all by default
+	// Algorithms names those of the library to time against its default, or is "all". It becomes the label algorithm.
+	Algorithms []string
+	RankTimes  bool // keep each rank's own time in a collective
 
 	Pairings int      // random ones, for the effective bisection bandwidth
 	Loads    []string // of congestion: alltoall, incast; both by default

@@ -40,6 +40,7 @@
     X(Waitall, (int, Handle *, Handle))                                        \
     X(Bcast, (void *, int, Handle, int, Handle))                               \
     X(Comm_split, (Handle, int, int, Handle *))                                \
+    X(Comm_dup, (Handle, Handle *))                                            \
     X(Comm_free, (Handle *))                                                   \
     X(Barrier, (Handle))                                                       \
     X(Gather, (const void *, int, Handle, void *, int, Handle, int, Handle))   \
@@ -62,6 +63,19 @@
                    Handle *))                                                  \
     X(Ibarrier, (Handle, Handle *))                                            \
     X(Test, (Handle *, int *, Handle))
+
+/* Those of the tool interface. Its handles are pointers in both families. */
+#define PF_TOOL_FUNCTIONS(X)                                                   \
+    X(T_init_thread, (int, int *))                                             \
+    X(T_cvar_get_index, (const char *, int *))                                 \
+    X(T_cvar_get_info, (int, char *, int *, int *, Handle *, Handle *, char *, \
+                        int *, int *, int *))                                  \
+    X(T_cvar_handle_alloc, (int, void *, Handle *, int *))                     \
+    X(T_cvar_handle_free, (Handle *))                                          \
+    X(T_cvar_read, (Handle, void *))                                           \
+    X(T_cvar_write, (Handle, const void *))                                    \
+    X(T_enum_get_info, (Handle, int *, char *, int *))                         \
+    X(T_enum_get_item, (Handle, int, int *, char *, int *))
 
 /* Room for MPI_MAX_LIBRARY_VERSION_STRING and MPI_MAX_ERROR_STRING. */
 #define PF_MAX_TEXT 8192

@@ -75,9 +75,12 @@ int pf_finalize(void) { return mpi.Finalize(); }
 
 int pf_is_open_mpi(void) { return open_mpi; }
 
+void *pf_symbol(const char *name) { return dlsym(library, name); }
+
+/* A profiling library that stands in front of the real one has no PMPI_Send of its own. */
 const char *pf_library_path(void) {
     Dl_info info;
-    return dladdr(dlsym(library, "MPI_Send"), &info) ? info.dli_fname : "";
+    return dladdr(dlsym(library, "PMPI_Send"), &info) ? info.dli_fname : "";
 }
 
 const char *pf_library_version(void) {
@@ -89,5 +92,7 @@ const char *pf_error_text(int code) {
     int length;
     if (code == PF_NO_MEMORY)
         return "out of memory for message buffers; use smaller sizes";
+    if (code == PF_UNWRITABLE)
+        return "the library does not let its choice be changed; under Open MPI, launch with --mca coll ^hcoll,ucc,han";
     return mpi.Error_string(code, text, &length) == 0 ? text : "unknown error";
 }

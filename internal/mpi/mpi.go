@@ -22,6 +22,19 @@ var ErrOneRank = errors.New("collect needs at least 2 ranks and has 1; start it 
 // ErrDamaged means that a payload did not arrive as it was sent. Unlike other errors, it leaves the ranks in step.
 var ErrDamaged = errors.New("the payload arrived damaged")
 
+// ErrRefused means that a forced algorithm does not apply. It too leaves the ranks in step.
+var ErrRefused = errors.New("the algorithm does not apply")
+
+// Variable is one of the library's control variables. Its value is both read as a number and as a text.
+type Variable struct {
+	Index, Value      int64
+	Text, Description string
+	Choices           map[int]string // the names of its values, if it has any
+}
+
+// Setting gives a variable a value for a while.
+type Setting struct{ Index, Value, Before int64 }
+
 // Info describes this process and the library it loaded.
 type Info struct {
 	Rank, Size int
@@ -36,6 +49,7 @@ type Info struct {
 // that is locked to its thread. Times are nanoseconds of CLOCK_MONOTONIC.
 type World interface {
 	Info() Info
+	Variable(name string) (v Variable, found bool)
 
 	// Send and Recv pass a message of any length between two ranks.
 	Send(to int, data []byte) error
@@ -71,6 +85,8 @@ const (
 
 // Team is ranks that measure together. Its members all make the same calls.
 type Team interface {
+	Info() Info
+	Variable(name string) (v Variable, found bool)
 	// Rank is this member's number in the team, by which the calls below name their peers.
 	Rank() int
 	// Share returns rank 0's data on every member. Gather returns the members' equally many words on rank 0.
@@ -85,7 +101,7 @@ type Team interface {
 	// OneWay and Collective store three stamps a repetition: the planned start, the real one, and the end.
 	// A member with neither peer (-1) only keeps step, and has no real start.
 	OneWay(plan Plan, call string, to, from int, size int64, stamps []int64) error
-	Collective(plan Plan, op string, size int64, stamps []int64) error
+	Collective(plan Plan, op string, size int64, settings []Setting, stamps []int64) error
 	// Buffers returns the two that Collective sends from and receives into. A broadcast uses the second alone.
 	Buffers(size int64) (out, in []byte, err error)
 

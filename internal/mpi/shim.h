@@ -15,7 +15,7 @@
 typedef intptr_t Handle;
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "handles assume a little-endian machine");
 
-enum { PF_NO_MEMORY = -1, PF_DAMAGED = -2 };
+enum { PF_NO_MEMORY = -1, PF_DAMAGED = -2, PF_REFUSED = -3, PF_UNWRITABLE = -4 };
 enum { PF_TAG_CONTROL = 1, PF_TAG_READY, PF_TAG_TIMED, PF_TAG_CLOCK, PF_TAG_PULSE };
 
 struct pf_mpi {
@@ -56,6 +56,7 @@ const char *pf_load(const char *name); /* NULL, or why not */
 int pf_init(int *rank, int *size);
 int pf_finalize(void);
 int pf_is_open_mpi(void);
+void *pf_symbol(const char *name);
 const char *pf_library_path(void);
 const char *pf_library_version(void);
 const char *pf_error_text(int code);
@@ -129,6 +130,18 @@ int pf_clock_ask(int parent, int most, int64_t patience, struct pf_offset *best)
 int pf_clock_tell(int child);
 int pf_agree(const struct pf_plan *plan, int64_t *start);
 
+/* variables.c */
+struct pf_variable {
+    int index, value, choices;
+    char text[PF_MAX_TEXT], description[PF_MAX_TEXT];
+};
+struct pf_setting { /* as Go's Setting */
+    int64_t index, value, before;
+};
+int pf_variable(const char *name, struct pf_variable *v); /* whether there is one */
+const char *pf_variable_choice(int i, int *value);        /* of the last that was found */
+int pf_apply(const struct pf_setting *settings, int n, int forced);
+
 /* synced_start.c */
 enum { PF_SEND, PF_ISEND, PF_SENDRECV, PF_FANOUT };
 enum { PF_WIDEST_FAN = 8 };
@@ -137,7 +150,8 @@ struct pf_stamps {
     int64_t planned, begun, ended;
 };
 int pf_one_way(const struct pf_plan *plan, int call, int to, int from, int bytes, int n, struct pf_stamps *stamps);
-int pf_collective(const struct pf_plan *plan, int op, int bytes, int n, struct pf_stamps *stamps);
+int pf_collective(const struct pf_plan *plan, int op, int bytes, const struct pf_setting *settings, int setting_count,
+                  int n, struct pf_stamps *stamps);
 
 /* window.c */
 enum { PF_VECTOR = 1024 };

@@ -48,34 +48,53 @@ int pf_one_way(const struct pf_plan *plan, int call, int to, int from, int bytes
     return 0;
 }
 
-static inline int collective(int op, int bytes) {
+static inline int collective(int op, int bytes, Handle among) {
     switch (op) {
     case PF_BARRIER:
-        return mpi.Barrier(pf_team);
+        return mpi.Barrier(among);
     case PF_BCAST:
-        return mpi.Bcast(pf_in, bytes, mpi.BYTE, 0, pf_team);
+        return mpi.Bcast(pf_in, bytes, mpi.BYTE, 0, among);
     case PF_REDUCE:
-        return mpi.Reduce(pf_out, pf_in, bytes / 4, mpi.FLOAT, mpi.SUM, 0, pf_team);
+        return mpi.Reduce(pf_out, pf_in, bytes / 4, mpi.FLOAT, mpi.SUM, 0, among);
     case PF_ALLREDUCE:
-        return mpi.Allreduce(pf_out, pf_in, bytes / 4, mpi.FLOAT, mpi.SUM, pf_team);
+        return mpi.Allreduce(pf_out, pf_in, bytes / 4, mpi.FLOAT, mpi.SUM, among);
     case PF_GATHER:
-        return mpi.Gather(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, 0, pf_team);
+        return mpi.Gather(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, 0, among);
     case PF_SCATTER:
-        return mpi.Scatter(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, 0, pf_team);
+        return mpi.Scatter(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, 0, among);
     case PF_ALLGATHER:
-        return mpi.Allgather(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, pf_team);
+        return mpi.Allgather(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, among);
     default:
-        return mpi.Alltoall(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, pf_team);
+        return mpi.Alltoall(pf_out, bytes, mpi.BYTE, pf_in, bytes, mpi.BYTE, among);
     }
 }
 
-int pf_collective(const struct pf_plan *plan, int op, int bytes, int n, struct pf_stamps *stamps) {
+/* The settings hold during the timed call alone, since the ranks agree on each start by a collective too. */
+static int repeat(const struct pf_plan *plan, int op, int bytes, Handle among, const struct pf_setting *settings,
+                  int setting_count, int n, struct pf_stamps *stamps) {
     memset(stamps, 0, (size_t)n * sizeof *stamps);
     for (struct pf_stamps *s = stamps; s < stamps + n; s++) {
         TRY(pf_agree(plan, &s->planned));
+        TRY(pf_apply(settings, setting_count, 1));
         s->begun = pf_spin_until(s->planned);
-        TRY(collective(op, bytes));
+        int code = collective(op, bytes, among);
         s->ended = pf_now();
+        TRY(pf_apply(settings, setting_count, 0));
+        if (code != 0)
+            return setting_count > 0 && s == stamps ? PF_REFUSED : code;
     }
     return 0;
+}
+
+/* MPICH reads its variables at each call, and Open MPI when a communicator is made. */
+int pf_collective(const struct pf_plan *plan, int op, int bytes, const struct pf_setting *settings, int setting_count,
+                  int n, struct pf_stamps *stamps) {
+    if (setting_count == 0 || !pf_is_open_mpi())
+        return repeat(plan, op, bytes, pf_team, settings, setting_count, n, stamps);
+    Handle forced = 0;
+    TRY(pf_apply(settings, setting_count, 1));
+    TRY(mpi.Comm_dup(pf_team, &forced));
+    TRY(pf_apply(settings, setting_count, 0));
+    TRY(repeat(plan, op, bytes, forced, NULL, 0, n, stamps));
+    return mpi.Comm_free(&forced);
 }

@@ -42,8 +42,12 @@ func (t *team) Buffers(size int64) (out, in []byte, err error) {
 	return out, in, nil
 }
 
-func (t *team) Collective(plan Plan, op string, size int64, stamps []int64) error {
+func (t *team) Collective(plan Plan, op string, size int64, settings []Setting, stamps []int64) error {
 	kind, reps := C.int(slices.Index(Collectives, op)), C.int(len(stamps)/3)
-	code := C.pf_collective(plan.c(), kind, C.int(size), reps, stampsOf(stamps))
+	first := (*C.struct_pf_setting)(unsafe.Pointer(unsafe.SliceData(settings)))
+	code := C.pf_collective(plan.c(), kind, C.int(size), first, C.int(len(settings)), reps, stampsOf(stamps))
+	if code == C.PF_REFUSED {
+		return ErrRefused
+	}
 	return t.check(code, "in a %s of %d bytes", op, size)
 }

@@ -32,6 +32,8 @@ type Record struct {
 	Binding string   `json:"binding,omitempty"`
 	Devices []Device `json:"network_devices,omitempty"`
 	Rail    string   `json:"rail,omitempty"` // the one device to which MPI was confined
+	// Algorithms is a tuning.Library, where the launch tried the library's algorithms.
+	Algorithms json.RawMessage `json:"collective_algorithms,omitempty"`
 	// Writers has the ranks that stored the samples, unless rank 0 did.
 	Writers []int `json:"writer_ranks,omitempty"`
 	// AllPairsTime is what all pairs would have taken, where the time limit made the launch sample partners instead.

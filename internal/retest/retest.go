@@ -9,13 +9,17 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/tuning"
 	"github.com/pongfit/pongfit/table"
 )
 
 // Resolve returns the summaries that count of one pair's attempt and its retest, in table order.
 func Resolve(first, again []table.Summary) []table.Summary {
-	if !isFaster(again, first) {
+	// An algorithm's second trial is made only where it won, to confirm that. It is for the rules alone.
+	isConfirmation := labels.Get(first[0].Labels, tuning.Label) != "" && first[0].DstHost == ""
+	if isConfirmation || !isFaster(again, first) {
 		return first
 	}
 	smallest, largest := int64(math.MaxInt64), int64(0)

@@ -24,9 +24,9 @@ type fabric struct {
 	groups  [][]int  // by level from 1, then by node
 	uplinks uplinks
 
-	ranks       float64
-	collectives map[string]*scale[bySize] // by log₂ of the ranks
-	bsp         *bspMachine
+	collectives          map[string]*scale[bySize] // by log₂ of the ranks
+	unplaced, ofMeanRank []string                  // as the predictor's
+	bsp                  *bspMachine
 }
 
 func (f *fabric) classOf(a, b int32) *class {
@@ -42,18 +42,18 @@ func (f *fabric) classOf(a, b int32) *class {
 	return f.classes[len(f.classes)-1]
 }
 
-func (f *fabric) measures(name string) bool {
+func (f *fabric) measures(name string, procs int) bool {
 	if name == "sync" {
 		return f.bsp != nil
 	}
-	s := f.collectives[name]
-	return s != nil && f.ranks >= s.keys[0] && f.ranks <= s.last()
+	s, ranks := f.collectives[name], math.Log2(float64(procs))
+	return s != nil && ranks >= s.keys[0] && ranks <= s.last()
 }
 
-func (f *fabric) collective(name string, size, u float64, m *machine) float64 {
+func (f *fabric) collective(name string, procs int, size, u float64, m *machine) float64 {
 	s := f.collectives[name]
 	at := func(size, u float64) float64 {
-		return s.at(f.ranks, func(b *bySize) float64 { return b.time(size, u) })
+		return s.at(math.Log2(float64(procs)), func(b *bySize) float64 { return b.time(size, u) })
 	}
 	if name != "sync" {
 		if most := s.values[0].largest(); size > most {
@@ -94,6 +94,9 @@ func (p *Predictor) readNetwork(data *Data) error {
 	}
 	for i := range data.Messages {
 		p.addCollective(&data.Messages[i].Histogram)
+	}
+	if p.o.Model == "" {
+		p.addTypicalCollectives(data.collectives)
 	}
 	if err := p.addModels(data.Models); err != nil {
 		return err
@@ -228,7 +231,10 @@ func (p *Predictor) levelOf(m *table.Model) int {
 var errNoNetwork = errors.New("nothing says how long a message takes; name a run of collect oneway or pingpong, or a model, with --from, or give --loggp")
 
 func (p *Predictor) fabricFor(c Case) (*fabric, error) {
-	f := &fabric{ppn: cmp.Or(p.o.PPN, c.PPN, p.ppn, 1), fixed: theMean, ranks: math.Log2(float64(c.Procs)), collectives: p.collectives}
+	f := &fabric{
+		ppn: cmp.Or(p.o.PPN, c.PPN, p.ppn, 1), fixed: theMean,
+		collectives: p.collectives, unplaced: p.unplaced, ofMeanRank: p.ofMeanRank,
+	}
 	if p.o.Mode == Min {
 		f.fixed = theMin
 	}

@@ -83,6 +83,9 @@ func (g *gatherer) addSummary(s *table.Summary) error {
 	switch {
 	case ops.Of(s.Op).Compute:
 		g.Kernels = append(g.Kernels, *s)
+	case !g.onlyKernels && isCollective(s):
+		g.network.Add(&s.Key)
+		g.collectives = append(g.collectives, *s)
 	case !g.onlyKernels && isEagerLimit(&g.previous, s):
 		g.network.Add(&s.Key)
 		var withoutTree *topology.Tree

@@ -99,7 +99,7 @@ func newLogGOPS(m *machine, p *LogGP) *logGOPS {
 	return &logGOPS{m, ns, make([]float64, m.procs*m.cpus), make([]float64, m.procs*m.nics), make([]float64, m.procs*m.nics), map[resource]*waiters{}}
 }
 
-func (*logGOPS) measures(string) bool { return false }
+func (*logGOPS) measures(string, int) bool { return false }
 
 func (n *logGOPS) end() float64 { return slices.Max(n.cpuFree) }
 

@@ -54,8 +54,8 @@ type network interface {
 	// admit schedules ops of one rank that have become free together.
 	admit(ids []int32)
 	handle(e event)
-	// measures reports whether it has a collective's own distribution.
-	measures(name string) bool
+	// measures reports whether it has a collective's own times on so many ranks.
+	measures(name string, procs int) bool
 	end() float64
 }
 

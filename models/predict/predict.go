@@ -43,7 +43,8 @@ type Data struct {
 	Topology    []table.Membership // of one night
 	EagerLimits [2]float64         // bytes within and between nodes; 0 if unknown
 
-	network labels.Settings // of all that Gather saw of the network, kept or not
+	collectives []table.Summary
+	network     labels.Settings // of all that Gather saw of the network, kept or not
 }
 
 // Messages is a histogram, and for pairs the level of their class. It may also be of a collective or a kernel.
@@ -107,6 +108,8 @@ type Predictor struct {
 	logGP            *LogGP
 	classes          []*class // by level; nil where nothing was measured
 	collectives      map[string]*scale[bySize]
+	unplaced         []string // collectives of which a table does not name its ranks
+	ofMeanRank       []string // those that have only the mean rank's time
 	tree             *topology.Tree
 	uplinks          uplinks
 	ppn              int

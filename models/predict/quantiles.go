@@ -35,6 +35,9 @@ func (q *quantiles) at(u float64) float64 {
 	if u < 0 {
 		return q.fixed[int(-u)-1]
 	}
+	if q.bins == nil { // only its typical time is known
+		return q.at(theMedian)
+	}
 	i, _ := slices.BinarySearch(q.upto[:len(q.upto)-1], u)
 	before := 0.0
 	if i > 0 {

@@ -30,6 +30,8 @@ type sampled struct {
 	crossing []int32            // by place among the uplinks' capacities
 	joiners  []int32
 	joinSize float64
+
+	lastCalled called
 }
 
 type nodeLoad struct{ out, in, within int32 }
@@ -64,6 +66,21 @@ func newSampled(m *machine, f *fabric) *sampled {
 }
 
 func (n *sampled) end() float64 { return n.last }
+
+func (n *sampled) measures(name string, procs int) bool {
+	if asked := (called{name, procs}); asked != n.lastCalled {
+		n.lastCalled = asked
+		if remark := n.remarkOn(name, procs); remark != "" {
+			n.say(remark)
+		}
+	}
+	return n.fabric.measures(name, procs)
+}
+
+type called struct {
+	name  string
+	procs int
+}
 
 func (n *sampled) flight(id int32) *flight {
 	for int(id) >= len(n.flights) {
@@ -261,7 +278,7 @@ func (n *sampled) join(id int32, o *op) {
 	if n.joiners, n.joinSize = append(n.joiners, id), max(n.joinSize, o.amount); len(n.joiners) < n.procs {
 		return
 	}
-	span := n.collective(joined[o.tag], n.joinSize, n.draw(), n.machine)
+	span := n.collective(joined[o.tag], n.procs, n.joinSize, n.draw(), n.machine)
 	for _, id := range n.joiners {
 		n.finishAt(id, n.now, n.now+span)
 	}

@@ -190,7 +190,7 @@ func (w *sequence) collective(m *machine, rank int32, r *rankState, a *action) e
 	switch {
 	case m.procs == 1:
 		r.doing = 0
-	case m.net.measures(joined[a.collective]):
+	case m.net.measures(joined[a.collective], m.procs):
 		r.step = lastStep
 		w.issue(m, r, op{kind: joinOp, amount: a.amount, rank: rank, tag: int32(a.collective), ref: blocking})
 	case a.Op == lang.Sync && r.background > 0:
@@ -208,7 +208,7 @@ func (w *sequence) put(m *machine, rank int32, r *rankState, a *action) {
 	if r.hasPutOnly = true; a.peer == rank || a.count == 0 || m.procs == 1 {
 		return
 	}
-	if !m.net.measures("sync") {
+	if !m.net.measures("sync", m.procs) {
 		r.doing, r.step, r.count = putting, 0, ceil(a.count)
 		r.size = a.amount * a.count / r.count
 		return

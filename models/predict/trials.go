@@ -3,8 +3,10 @@ package predict
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,8 +44,8 @@ type outcome struct {
 func (p *Predictor) prepare(program *Program, code *lang.Program, c Case) (e *experiment, err error) {
 	e = &experiment{Predictor: p, program: program, code: code, procs: c.Procs}
 	if p.logGP == nil {
-		if e.fabric, err = p.fabricFor(c); err != nil && program.communicates(e.fabric) {
-			return nil, err
+		if e.fabric, err = p.fabricFor(c); err != nil && program.communicates(e.fabric, c.Procs) {
+			return nil, explainNoNetwork(err, e.fabric, c.Procs)
 		}
 	}
 	if program.trace != nil {
@@ -63,10 +65,21 @@ func (p *Predictor) prepare(program *Program, code *lang.Program, c Case) (e *ex
 }
 
 // communicates reports whether a program may send a message that no measured collective accounts for.
-func (p *Program) communicates(f *fabric) bool {
+func (p *Program) communicates(f *fabric, procs int) bool {
 	return p.code == nil || slices.ContainsFunc(p.code.Statements, func(s lang.Statement) bool {
-		return s.Op == lang.Send || s.Op == lang.Collective && !f.measures(s.Name) || (s.Op == lang.Put || s.Op == lang.Sync) && !f.measures("sync")
+		return s.Op == lang.Send || s.Op == lang.Collective && !f.measures(s.Name, procs) ||
+			(s.Op == lang.Put || s.Op == lang.Sync) && !f.measures("sync", procs)
 	})
+}
+
+// explainNoNetwork adds why the collectives that were given do not do.
+func explainNoNetwork(err error, f *fabric, procs int) error {
+	for _, name := range lang.Collectives {
+		if remark := f.remarkOn(name, procs); remark != "" && !f.measures(name, procs) {
+			return fmt.Errorf("%w (%s)", err, strings.TrimPrefix(remark, "extrapolated: "))
+		}
+	}
+	return err
 }
 
 func (e *experiment) run(trial int, timeline bool) outcome {

@@ -27,6 +27,8 @@ int main(void) {
     PF_CONSTANTS(CONSTANT)
 #define FUNCTION(name, parameters) check(#name, 1, sizeof &MPI_##name == sizeof(void *));
     PF_FUNCTIONS(FUNCTION)
+    PF_TOOL_FUNCTIONS(FUNCTION)
+    check("no enumeration", 0, (intptr_t)MPI_T_ENUM_NULL);
     check("version text", 1, MPI_MAX_LIBRARY_VERSION_STRING <= PF_MAX_TEXT);
     check("error text", 1, MPI_MAX_ERROR_STRING <= PF_MAX_TEXT);
     check("handles fit a word", 1, sizeof(MPI_Request) <= sizeof(intptr_t) && sizeof(MPI_Comm) <= sizeof(intptr_t) &&

@@ -64,10 +64,12 @@ func ModelsOfRun(path string, m *store.Manifest) *Input {
 
 // RunOf returns what later stages know of a run.
 func RunOf(m *store.Manifest) table.Run {
+	record := provenance.Parse(m.Provenance)
 	run := table.Run{
 		ID: m.RunID, Cluster: m.Cluster, Night: m.Night, Labels: m.Labels,
-		Setup:    provenance.Parse(m.Provenance).Setup(m.Version),
+		Setup:    record.Setup(m.Version),
 		Warnings: m.Warnings, TransportWarnings: m.TransportWarnings, Absent: m.Absent, Missing: m.Missing,
+		Algorithms: record.Algorithms,
 	}
 	if c := m.Coverage; c != nil {
 		run.Unit, run.Planned, run.Measured = c.Unit, c.Planned, c.Measured

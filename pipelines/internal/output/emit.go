@@ -31,6 +31,7 @@ func Emit(
 	}
 	o.Fit = tables.FitOptions()
 	o.Warn = func(text string) { log.Say(notice.Warning, "%s", text) }
+	o.Note = func(text string) { log.Say(notice.Info, "%s", text) }
 	o.Distribution = o.Distribution || isAboutDistributions(inputs, format, o)
 	files, err := format.Files(&source{tables: tables, judging: judging}, o)
 	if err != nil {
@@ -40,7 +41,7 @@ func Emit(
 		return writeFiles(inputs, files, path, format.Folder)
 	}
 	if len(files) > 1 {
-		log.Say(notice.Info, "the list of hosts is written only with -o")
+		log.Say(notice.Info, "the file NAME%s that goes with this is written only with -o NAME", files[1].Name)
 	}
 	return files[0].Write(stdout)
 }

@@ -68,6 +68,9 @@ func (s *source) Samples(isWanted func(*table.Key) bool, each func(*table.Series
 
 func (s *source) Verdicts() ([]*health.Verdict, error) { return verdicts.Judge(s.tables, s.judging) }
 
+// Runs is beyond emit.Source. The outputs that tune a library ask for it.
+func (s *source) Runs() []table.Run { return s.tables.Runs() }
+
 func (s *source) Origin() []string { return OriginLines(s.tables) }
 
 // OriginLines says what an output was made from, for a comment in it.

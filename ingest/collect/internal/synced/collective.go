@@ -1,6 +1,7 @@
 package synced
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,8 @@ func (c *Conductor) Collectives(ops []string, sizes []int64, rankTimes bool) (fi
 	var trials []*team.Trial
 	for _, op := range ops {
 		for _, size := range c.sizesOf(op, sizes) {
-			trials = append(trials, c.collectiveTrial(op, size, rankTimes))
+			request := Request{Call: op, Size: size.N}
+			trials = append(trials, c.collectiveTrial(request, c.keysOf(op, size, rankTimes), nil))
 		}
 	}
 	return c.sweep(trials)
@@ -56,8 +58,8 @@ func bufferFor(op string, size int64, procs int) int64 {
 	return size
 }
 
-// collectiveTrial has a series of spans, one of the slowest rank's times, and if asked one for each rank.
-func (c *Conductor) collectiveTrial(op string, size table.Int, rankTimes bool) *team.Trial {
+// keysOf returns those of a series of spans, one of the slowest rank's times, and if asked one for each rank.
+func (c *Conductor) keysOf(op string, size table.Int, rankTimes bool) []table.Key {
 	keys := []table.Key{
 		{Op: op, Metric: table.MetricSpan, SizeBytes: size},
 		{Op: op, Metric: table.MetricRankMax, SizeBytes: size},
@@ -70,50 +72,82 @@ func (c *Conductor) collectiveTrial(op string, size table.Int, rankTimes bool) *
 			})
 		}
 	}
+	return keys
+}
+
+// How a member's batch of collectives went. It follows the stamps in its answer.
+const (
+	rightResult = iota
+	wrongResult
+	refused
+)
+
+// collectiveTrial has a series for the first so many of keysOf. It sets isRefused if a forced algorithm does not apply.
+func (c *Conductor) collectiveTrial(r Request, keys []table.Key, isRefused *bool) *team.Trial {
 	var p pace
 	return c.NewTrial(func(n int) ([]table.Series, error) {
-		reps, answers, err := c.batch(Request{Call: op, Size: size.N, Reps: n}, &p)
+		r.Reps = n
+		reps, answers, err := c.batch(r, &p)
 		if err != nil {
 			return nil, err
 		}
-		if rank := slices.IndexFunc(answers, func(a []int64) bool { return a[stampsPerRep*n] != 0 }); rank >= 0 {
-			c.Ledger.Fail(fmt.Errorf("rank %d on %s got a wrong result from %s of %d bytes on %d ranks; "+
-				"this MPI or this node is faulty", rank, c.Layout.Host(rank), op, size.N, c.Procs()))
-			return nil, nil
+		rank := slices.IndexFunc(answers, func(a []int64) bool { return a[stampsPerRep*n] != rightResult })
+		switch {
+		case rank < 0:
+			return c.seriesOf(reps, len(keys)), nil
+		case answers[rank][stampsPerRep*n] == refused:
+			*isRefused = true
+		default:
+			c.Ledger.Fail(fmt.Errorf("rank %d on %s got a wrong result from %s of %d bytes on %d ranks%s; "+
+				"this MPI or this node is faulty", rank, c.Layout.Host(rank), r.Call, r.Size, c.Procs(), r.Force))
 		}
-		series, bound := make([]table.Series, len(keys)), c.clock.WidestBound()
-		for _, rep := range reps {
-			whole, longest := rep.stamps[0], rep.stamps[0]
-			for member, own := range rep.stamps {
-				whole = stamp{min(whole.begun, own.begun), max(whole.ended, own.ended)}
-				if own.ended-own.begun > longest.ended-longest.begun {
-					longest = own
-				}
-				if rankTimes {
-					c.record(&series[2+member], own, 0, rep.late)
-				}
-			}
-			c.record(&series[0], whole, bound, rep.late)
-			c.record(&series[1], longest, 0, rep.late)
-		}
-		return series, nil
+		return nil, nil
 	}, keys...)
 }
 
-// serveCollective answers with a batch's stamps, and then 1 if its result is wrong.
+func (c *Conductor) seriesOf(reps []repetition, count int) []table.Series {
+	series, bound := make([]table.Series, count), c.clock.WidestBound()
+	for _, rep := range reps {
+		whole, longest := rep.stamps[0], rep.stamps[0]
+		for member, own := range rep.stamps {
+			whole = stamp{min(whole.begun, own.begun), max(whole.ended, own.ended)}
+			if own.ended-own.begun > longest.ended-longest.begun {
+				longest = own
+			}
+			if count > 2 {
+				c.record(&series[2+member], own, 0, rep.late)
+			}
+		}
+		c.record(&series[0], whole, bound, rep.late)
+		if count > 1 {
+			c.record(&series[1], longest, 0, rep.late)
+		}
+	}
+	return series
+}
+
+// serveCollective answers with a batch's stamps, and then with how it went.
 func serveCollective(t mpi.Team, procs int, r *Request) ([]int64, error) {
 	out, in, err := t.Buffers(bufferFor(r.Call, r.Size, procs))
+	if err != nil {
+		return nil, err
+	}
+	settings, err := r.Force.On(t)
 	if err != nil {
 		return nil, err
 	}
 	c := contents{r.Call, t.Rank(), procs, int(r.Size)}
 	c.load(out, in)
 	stamps := make([]int64, stampsPerRep*r.Reps)
-	if err := t.Collective(r.Plans[t.Rank()], r.Call, r.Size, stamps); err != nil {
+	err = t.Collective(r.Plans[t.Rank()], r.Call, r.Size, settings, stamps)
+	switch {
+	case errors.Is(err, mpi.ErrRefused):
+		clear(stamps)
+		return append(stamps, refused), nil
+	case err != nil:
 		return nil, err
+	case !c.arrived(in):
+		return append(stamps, wrongResult), nil
 	}
-	if !c.arrived(in) {
-		return append(stamps, 1), nil
-	}
-	return append(stamps, 0), nil
+	return append(stamps, rightResult), nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/algorithms"
 	"github.com/pongfit/pongfit/ingest/collect/internal/clock"
 	"github.com/pongfit/pongfit/ingest/collect/internal/layout"
 	"github.com/pongfit/pongfit/ingest/collect/internal/team"
@@ -22,6 +23,7 @@ type Request struct {
 	Call  string // one of mpi.Calls or mpi.Collectives
 	Size  int64
 	Reps  int
+	Force algorithms.Force // of a collective
 }
 
 // stampsPerRep are in a member's answer to a batch: the planned start, the real one, and the end.
@@ -148,6 +150,11 @@ func (c *Conductor) record(s *table.Series, at stamp, bound int64, late bool) {
 // sweep measures the trials, and warns if many repetitions were late.
 func (c *Conductor) sweep(trials []*team.Trial) (finished bool, err error) {
 	finished, err = c.Sweep(trials)
+	c.warnOfLateStarts(trials)
+	return finished, err
+}
+
+func (c *Conductor) warnOfLateStarts(trials []*team.Trial) {
 	var all, late float64
 	for _, t := range trials {
 		for _, status := range t.Tallies[0].Series.Status {
@@ -161,5 +168,4 @@ func (c *Conductor) sweep(trials []*team.Trial) (finished bool, err error) {
 		c.Ledger.Warn("on %d ranks, %s of the repetitions missed their start and are left out; "+
 			"give each rank a core of its own", c.Procs(), units.Percent(late/all))
 	}
-	return finished, err
 }

@@ -22,7 +22,9 @@ type Batch func(n int) ([]table.Series, error)
 // Trial is one thing that a team times, again and again.
 type Trial struct {
 	Tallies []*sampling.Tally // by key; the first decides when there are enough samples
-	batch   Batch
+	// IsDropped, if set, may end the trial before it has enough samples.
+	IsDropped func() bool
+	batch     Batch
 }
 
 // NewTrial returns a trial with a series for each key. Keys without a number of ranks get the team's.
@@ -60,7 +62,13 @@ func (c *Crew[R]) NewSlowTrial(sample func() ([]float64, error), keys ...table.K
 // Sweep visits the trials in shuffled passes until each has enough samples, and writes them.
 // It reports whether time lasted.
 func (l *Launch) Sweep(trials []*Trial) (finished bool, err error) {
-	finished, err = l.visitAll(trials)
+	finished, err = l.Visit(trials, l.Rule)
+	l.Store(trials)
+	return finished, err
+}
+
+// Store writes what some trials have measured.
+func (l *Launch) Store(trials []*Trial) {
 	var measured []table.Series
 	for _, trial := range trials {
 		for _, t := range trial.Tallies {
@@ -70,12 +78,11 @@ func (l *Launch) Sweep(trials []*Trial) (finished bool, err error) {
 		}
 	}
 	l.Ledger.Write(measured, 0)
-	return finished, err
 }
 
-// ruleFor returns the launch's rule, held to what rank 0 can keep in memory.
-func (l *Launch) ruleFor(trials []*Trial) stopping.Rule {
-	rule, series := l.Rule, 0
+// withinMemory holds a rule to what rank 0 can keep in memory.
+func (l *Launch) withinMemory(rule stopping.Rule, trials []*Trial) stopping.Rule {
+	series := 0
 	for _, t := range trials {
 		series += len(t.Tallies)
 	}
@@ -87,8 +94,9 @@ func (l *Launch) ruleFor(trials []*Trial) stopping.Rule {
 	return rule
 }
 
-func (l *Launch) visitAll(trials []*Trial) (finished bool, err error) {
-	rule := l.ruleFor(trials)
+// Visit is Sweep by some rule, without the writing.
+func (l *Launch) Visit(trials []*Trial, rule stopping.Rule) (finished bool, err error) {
+	rule = l.withinMemory(rule, trials)
 	random := rand.New(rand.NewPCG(l.Seed, uint64(len(trials))))
 	open := slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool {
 		return l.Ledger.Has(&t.Tallies[0].Series.Key)
@@ -103,7 +111,9 @@ func (l *Launch) visitAll(trials []*Trial) (finished bool, err error) {
 				return false, err
 			}
 		}
-		open = slices.DeleteFunc(open, func(t *Trial) bool { return rule.Next(t.Tallies[0]) == 0 })
+		open = slices.DeleteFunc(open, func(t *Trial) bool {
+			return rule.Next(t.Tallies[0]) == 0 || t.IsDropped != nil && t.IsDropped()
+		})
 	}
 	return true, nil
 }
