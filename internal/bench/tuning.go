@@ -3,13 +3,13 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/mpi"
+	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/testkit"
 	"github.com/pongfit/pongfit/internal/tuning"
 	"github.com/pongfit/pongfit/internal/units"
@@ -35,12 +35,11 @@ func tunedCollectives(b *bench) {
 	}
 	note("tuning eight collectives took one launch of %.0f s; a launch for each algorithm would be %d, for each repeat",
 		time.Since(start).Seconds(), peerLaunches)
-	fmt.Print(string(must(os.ReadFile(rules))))
 
 	sizes := []int64{32 << 10, 128 << 10}
 	timeUnder := func(op string, flags ...string) (seconds []float64) {
 		flags = append([]string{"--mca", "coll_tuned_use_dynamic_rules", "1"}, flags...)
-		command := []string{program, op, "11", fmt.Sprint(sizes[0]), fmt.Sprint(sizes[1])}
+		command := []string{program, op, "15", fmt.Sprint(sizes[0]), fmt.Sprint(sizes[1])}
 		for _, row := range numbersOf(b.run(onTestbed(bed, 1, flags...)(command...)...)) {
 			seconds = append(seconds, row[1])
 		}
@@ -48,7 +47,17 @@ func tunedCollectives(b *bench) {
 	}
 	worstLoss := math.Inf(-1)
 	for _, op := range slices.DeleteFunc(slices.Clone(mpi.Collectives), func(op string) bool { return op == "barrier" }) {
-		usual, tuned := timeUnder(op), timeUnder(op, "--mca", "coll_tuned_dynamic_rules_filename", rules)
+		// Over TCP a launch can settle into a slow mode, so these two are the middle of five launches in turns.
+		var launches [2][2][]float64
+		for range 5 {
+			for side, flags := range [][]string{nil, {"--mca", "coll_tuned_dynamic_rules_filename", rules}} {
+				for i, seconds := range timeUnder(op, flags...) {
+					launches[side][i] = append(launches[side][i], seconds)
+				}
+			}
+		}
+		usual := []float64{stats.Median(launches[0][0]), stats.Median(launches[0][1])}
+		tuned := []float64{stats.Median(launches[1][0]), stats.Median(launches[1][1])}
 		best, bestSafe, winners := slices.Clone(usual), slices.Clone(usual), make([]string, len(sizes))
 		for _, a := range library.Algorithms[op] {
 			if library.Misfit(op, a, hosts, sizes[0]) != "" {

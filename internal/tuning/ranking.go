@@ -105,7 +105,7 @@ func (r *Ranking) At(size int64) (places []Place) {
 				ratios = append(ratios, s.Time/usual.Time)
 			default:
 				again = append(again, s.Time/usual.Time)
-				if s.Time <= min(worthHaving*usual.Time, usual.Time-leastSaving) && s.CIHi < usual.CILo {
+				if s.Time <= min(worthHaving*usual.Time, usual.Time-leastSaving) && isClearlyQuicker(s, usual) {
 					wins++
 				}
 			}
@@ -119,6 +119,13 @@ func (r *Ranking) At(size int64) (places []Place) {
 	}
 	slices.SortFunc(places, func(a, b Place) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Name, b.Name)) })
 	return places
+}
+
+// isClearlyQuicker reports whether the difference of two medians exceeds their joined intervals (Zou and Donner, 2008),
+// widened to about 99%. The upper quartile must be no slower either, since a program may stay in a slow mode.
+func isClearlyQuicker(s, than *table.Summary) bool {
+	const toNinetyNine = 1.3
+	return than.Time-s.Time > toNinetyNine*math.Hypot(s.CIHi-s.Time, than.Time-than.CILo) && !(s.P75 > than.P75)
 }
 
 // counterpart returns the summary of the same launch and attempt as another.

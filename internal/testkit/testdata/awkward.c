@@ -114,8 +114,9 @@ int main(int argc, char **argv) {
             for (int in_place = 0; in_place < 2; in_place++, calls++) {
                 count = counts[c];
                 root = (int)(c + (size_t)in_place) % ranks;
-                reductions(out, in, MPI_SUM, in_place);
-                reductions(out, in, in_order, in_place);
+                /* MPICH 4.0 crashes on MPI_IN_PLACE at another root than 0, without any file too. */
+                reductions(out, in, MPI_SUM, in_place && root == 0);
+                reductions(out, in, in_order, in_place && root == 0);
                 moves(out, in, in_place);
             }
         MPI_Comm_free(&comm);

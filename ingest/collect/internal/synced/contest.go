@@ -22,6 +22,8 @@ const (
 	hopeless = 1.5
 	// promising is the most of the default's time with which an algorithm gets a second trial, and finalists how many do.
 	promising, finalists = 0.94, 2
+	// However slow a collective is, its trials take so many repetitions, since its times often fall into two modes.
+	leastInFirst, leastInSecond = 15, 45
 )
 
 // entrant is one algorithm at one size.
@@ -88,7 +90,9 @@ func (c *contest) run(wanted []int64) (finished bool, err error) {
 	for _, size := range sizes {
 		first = append(first, c.field(size)...)
 	}
-	finished, err = c.Visit(trialsOf(first), c.Rule)
+	rule := c.Rule
+	rule.MinReps = min(leastInFirst, rule.MaxReps)
+	finished, err = c.Visit(trialsOf(first), rule)
 	if err != nil || !finished {
 		return false, err
 	}
@@ -96,9 +100,8 @@ func (c *contest) run(wanted []int64) (finished bool, err error) {
 	for _, size := range sizes {
 		second = append(second, c.final(first, size)...)
 	}
-	longer := c.Rule
-	longer.Budget *= 2
-	finished, err = c.Visit(trialsOf(second), longer)
+	rule.MinReps, rule.Budget = min(leastInSecond, rule.MaxReps), 2*rule.Budget
+	finished, err = c.Visit(trialsOf(second), rule)
 	if err != nil || !finished {
 		return false, err
 	}
@@ -163,6 +166,7 @@ func (c *contest) final(first []*entrant, size table.Int) (final []*entrant) {
 func (c *contest) enter(a tuning.Algorithm, size table.Int, attempt int) *entrant {
 	e := &entrant{algorithm: a, size: size}
 	request := Request{Call: c.op, Size: size.N, Force: algorithms.Forcing(c.library, c.op, a)}
+	request.IsStaggered = true // a gain that needs the ranks in perfect step is none for a program
 	e.Trial = c.collectiveTrial(request, []table.Key{{Op: c.op, Metric: table.MetricSpan, SizeBytes: size}}, &e.isRefused)
 	key := &e.Tallies[0].Series.Key
 	key.Labels = labels.Merge(key.Labels, labels.Format(map[string]string{tuning.Label: a.Name}))

@@ -24,6 +24,8 @@ type Request struct {
 	Size  int64
 	Reps  int
 	Force algorithms.Force // of a collective
+	// IsStaggered has each rank start as soon as it is ready, as in a program, and not at an agreed moment.
+	IsStaggered bool
 }
 
 // stampsPerRep are in a member's answer to a batch: the planned start, the real one, and the end.
@@ -94,6 +96,9 @@ type repetition struct {
 // batch returns the repetitions that a request asks for, and the members' own answers.
 func (c *Conductor) batch(r Request, p *pace) ([]repetition, [][]int64, error) {
 	p.slack = max(p.slack, leastSlack+4*time.Duration(c.clock.WidestBound()))
+	if r.IsStaggered {
+		p.slack = 0
+	}
 	r.Plans = c.clock.Plans(p.slack)
 	answers, err := c.Call(r)
 	if err != nil {
@@ -116,7 +121,7 @@ func (c *Conductor) batch(r Request, p *pace) ([]repetition, [][]int64, error) {
 				continue
 			}
 			rep.stamps[member] = stamp{c.clock.Correct(member, begun), c.clock.Correct(member, ended)}
-			rep.late = rep.late || begun-planned > allowance
+			rep.late = rep.late || begun-planned > allowance && !r.IsStaggered
 			spans[i] = max(spans[i], float64(ended-planned))
 		}
 		if rep.late {
