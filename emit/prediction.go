@@ -89,3 +89,22 @@ func Timeline(spans []predict.Span) File {
 		return out.Flush()
 	}}
 }
+
+// WhatIf returns a gnuplot script of a program's time on better and worse machines.
+func WhatIf(program, picture string, s *predict.Sensitivity) File {
+	f := figure{script: script{
+		Name: picture, Title: program + " on a better or a worse machine",
+		Account: []string{"Made by pongfit predict; do not edit."},
+	}}
+	_, f.Subtitle, _ = strings.Cut(s.String(), "\n")
+	x := axis{Lo: s.Speedups[0] / 1.2, Hi: s.Speedups[len(s.Speedups)-1] * 1.2}
+	lines := []trace{{"latency", withJoins, 1, nil}, {"bandwidth", withJoins, 2, nil}, {"processors", withJoins, 3, nil}}
+	for i, factor := range s.Speedups {
+		x.Ticks = append(x.Ticks, tick{factor, fmt.Sprint(factor)})
+		for k, times := range [][]float64{s.Latency, s.Bandwidth, s.Processors} {
+			lines[k].Dots = append(lines[k].Dots, dot{factor, times[i], times[i], times[i]})
+		}
+	}
+	f.Panels = []panel{timePanel("how many times as good as measured", x, "run time", lines)}
+	return f.files()[0]
+}

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,10 +20,13 @@ type Question struct {
 	Procs        []int
 	ProblemSizes []int64            // values of the parameter n; the program's own by default
 	Params       map[string]float64 // other parameters
-	// Against names runs of the real program. Their cases are predicted, as far as Procs and ProblemSizes allow.
+	// Against names runs or traces of the real program. Their cases are predicted, as far as Procs and ProblemSizes allow.
 	Against []string
 
-	Plot     string // a file for a gnuplot script of the scaling
+	// WhatIf, if set, is told how the last case depends on the latency, the bandwidth and the processors.
+	WhatIf func(*predict.Sensitivity)
+
+	Plot     string // a file for a gnuplot script of the scaling, or of WhatIf's answer
 	Timeline string // a file for the last case's median trial, in the Chrome trace format
 }
 
@@ -67,10 +71,24 @@ func (j *Job) Predict(q Question) ([]Prediction, error) {
 	for _, result := range results {
 		rows = append(rows, Prediction(result))
 	}
-	if err := forecast.WritePlot(q.Plot, q.Program, results); err != nil {
+	if q.WhatIf != nil {
+		err = answerWhatIf(&q, study, predictor)
+	} else {
+		err = forecast.WritePlot(q.Plot, q.Program, results)
+	}
+	if err != nil {
 		return rows, err
 	}
 	return rows, forecast.WriteTimeline(q.Timeline, results, log)
+}
+
+func answerWhatIf(q *Question, study *predict.Study, predictor *predict.Predictor) error {
+	sensitivity, err := study.Sensitivity(predictor)
+	if err != nil {
+		return err
+	}
+	q.WhatIf(sensitivity)
+	return forecast.WriteWhatIf(q.Plot, q.Program, sensitivity)
 }
 
 // against returns a job on the runs of the real program.
@@ -87,7 +105,20 @@ func (j *Job) planStudy(q *Question) (*predict.Study, error) {
 		Program: program, Name: q.Program, Procs: q.Procs, ProblemSizes: q.ProblemSizes, Params: q.Params,
 		Timeline: q.Timeline != "",
 	}
-	if len(q.Against) > 0 {
+	for _, path := range q.Against {
+		if !forecast.IsTrace(path) {
+			continue
+		}
+		traced, err := forecast.ReadProgram(path)
+		if err != nil {
+			return nil, err
+		}
+		study.Traced = append(study.Traced, traced)
+	}
+	if study.Traced != nil && len(study.Traced) < len(q.Against) {
+		return nil, errors.New("--against takes either traces or runs of a collector, not both")
+	}
+	if len(q.Against) > 0 && study.Traced == nil {
 		study.Measured, study.MeasuredName = j.against(q).EachSummary, q.Against[0]
 	}
 	return study, study.Plan()
@@ -97,7 +128,7 @@ func (j *Job) planStudy(q *Question) (*predict.Study, error) {
 func (j *Job) machine(q *Question) (predict.Data, error) {
 	isSampled := q.Mode != predict.BSP
 	data, err := j.gather(forecast.Wanted{Network: q.LogGP == nil, Distributions: isSampled})
-	if err != nil || q.Against == nil || !isSampled {
+	if err != nil || q.Against == nil || !isSampled || forecast.IsTrace(q.Against[0]) {
 		return data, err
 	}
 	beside, err := j.against(q).quiet().gather(forecast.Wanted{Distributions: true})

@@ -20,7 +20,7 @@ var verbGroups = []struct {
 	title string
 	verbs []string
 }{
-	{"Get measurements", []string{"collect", "import", "synth"}},
+	{"Get measurements", []string{"collect", "import", "trace", "synth"}},
 	{"Look at them", []string{"show", "check", "compare", "report"}},
 	{"Make and use models", []string{"clean", "histogram", "fit", "eval", "emit", "predict"}},
 	{"Do it every night", []string{"init", "doctor", "run"}},

@@ -39,11 +39,12 @@ func main() {
 
 // app is what the verbs share.
 type app struct {
-	stdout   *bufio.Writer
-	console  *console
-	workers  int
-	started  bool // the command line was understood
-	degraded bool // there are findings
+	stdout      *bufio.Writer
+	console     *console
+	workers     int
+	started     bool // the command line was understood
+	degraded    bool // there are findings
+	programCode int  // the exit code of a traced program
 }
 
 // usageError is a fault in the command line that shows only once a verb has started.
@@ -66,6 +67,11 @@ func run(args []string, stdout, stderr io.Writer) int {
 
 	_, isUsage := errors.AsType[usageError](err)
 	switch {
+	case a.programCode != 0:
+		if err != nil {
+			a.console.say("%v", err)
+		}
+		return a.programCode
 	case err == nil && a.degraded:
 		return exitDegraded
 	case err == nil && a.console.partial:
@@ -118,7 +124,8 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
 		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.compareCommand(), a.reportCommand(), a.showCommand(),
-		a.synthCommand(), a.initCommand(), a.runCommand(), a.doctorCommand(), a.versionCommand(), manualCommand(),
+		a.traceCommand(), a.synthCommand(), a.initCommand(), a.runCommand(), a.doctorCommand(), a.versionCommand(),
+		manualCommand(),
 	)
 	arrangeHelp(root)
 	return root

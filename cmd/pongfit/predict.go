@@ -45,9 +45,11 @@ func (a *app) predictCommand() *cobra.Command {
 		Short: "Predict a program's run time from measurements",
 		Long: `Predict a program's run time from measurements.
 
-PROGRAM is a description, C or Fortran with one in its comments, a GOAL schedule, a
-SimGrid time-independent trace, or a reference program: ` + strings.Join(predict.BuiltIns(), ", ") + ".",
-		Example: `  pongfit predict jacobi --from oneway --from jacobi --procs 2:4096 --plot scaling.gp
+PROGRAM is a folder that pongfit trace has made, a description, C or Fortran with one in its
+comments, a GOAL schedule, a SimGrid time-independent trace, or a reference program: ` +
+			strings.Join(predict.BuiltIns(), ", ") + ".",
+		Example: `  pongfit predict melt --from run --what-if --plot melt.gp
+  pongfit predict jacobi --from oneway --from jacobi --procs 2:4096 --plot scaling.gp
   pongfit predict farm --from oneway --against farm
   pongfit predict schedule.goal --loggp L=2500,o=1500,g=1000,G=6
   pongfit predict fft --mode bsp --from bsp --against fft`,
@@ -64,7 +66,14 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 		}
 		return nil
 	})
-	f.StringArrayVar(&q.Against, "against", nil, "a `RUN` of the real program: predict its cases, and give the error; repeat it for more launches")
+	f.StringArrayVar(&q.Against, "against", nil,
+		"a `RUN` or a trace of the real program: predict its cases, and give the error; repeat it for more launches")
+	f.Func("scale", "change the machine by a `LIST` such as latency=0.5,bandwidth=2,processors=1.5,added-latency=3us",
+		func(s string) (err error) {
+			q.Change, err = predict.ParseChange(s)
+			return err
+		})
+	whatIf := f.Bool("what-if", false, "say what a better latency, bandwidth or processor would save, and the latency tolerated")
 	flags.Choice(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
 	flags.Count(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
 	f.Uint64Var(&q.Seed, "seed", 0, "seed `N`")
@@ -76,7 +85,7 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 	flags.Scaled(f, &q.EagerLimit, "eager-limit",
 		"the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
 		"it must be a size above 0, such as 64KiB", units.BytesIn)
-	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling to `FILE`")
+	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling, or of --what-if, to `FILE`")
 	f.StringVar(&q.Timeline, "timeline", "", "write the last case's median trial to `FILE`, in the Chrome trace format")
 	flags.Positive(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
 	var events float64
@@ -85,11 +94,21 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		q.Program, job.Inputs, q.MaxEvents = job.Inputs[0], slices.Concat(*from, job.Inputs[1:]), int64(min(events, 1<<62))
+		var answer *predict.Sensitivity
+		if *whatIf {
+			q.WhatIf = func(s *predict.Sensitivity) { answer = s }
+		}
 		rows, err := job.Predict(q)
 		if errors.Is(err, pipelines.ErrNoProcs) {
 			return usageError{err}
 		} else if err != nil {
 			return err
+		}
+		if answer != nil && style.exact() {
+			return printExact(a.stdout, style, whatIfColumns, eachWhatIf(answer))
+		}
+		if answer != nil {
+			fmt.Fprintf(a.stdout, "%v\n\n", answer)
 		}
 		return a.printPredictions(style, rows, q.Against != nil)
 	})
@@ -107,6 +126,37 @@ SimGrid time-independent trace, or a reference program: ` + strings.Join(predict
 		return job.Ingest.Check()
 	}
 	return cmd
+}
+
+// whatIfRow is the time with one thing made so many times as good. The tolerance is the same in all rows.
+type whatIfRow struct {
+	changed                 string
+	factor, time, tolerance float64
+}
+
+var whatIfColumns = []schema.Column[whatIfRow]{
+	{Name: "changed", Field: func(r *whatIfRow) any { return &r.changed }},
+	{Name: "times_as_good", Field: func(r *whatIfRow) any { return &r.factor }},
+	{Name: "time_s", Field: func(r *whatIfRow) any { return &r.time }},
+	{Name: "latency_tolerance_s", Field: func(r *whatIfRow) any { return &r.tolerance }},
+}
+
+func eachWhatIf(s *predict.Sensitivity) func(each func(*whatIfRow) error) error {
+	tolerance := s.Tolerance
+	if math.IsInf(tolerance, 1) {
+		tolerance = math.NaN()
+	}
+	names := []string{"latency", "bandwidth", "processors"}
+	return func(each func(*whatIfRow) error) error {
+		for k, times := range [][]float64{s.Latency, s.Bandwidth, s.Processors} {
+			for i, factor := range s.Speedups {
+				if err := each(&whatIfRow{names[k], factor, times[i], tolerance}); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
 }
 
 func (a *app) printPredictions(s *style, rows []prediction, measured bool) error {

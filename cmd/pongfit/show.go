@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,12 +26,18 @@ func (a *app) showCommand() *cobra.Command {
 		Long: `Say what a run or file is, and show what it holds: its models, or else its times by
 size. Several pairs are shown together, by their median and their slowest; --pair
 shows one. With --csv or --json, only the rows are printed, all of them.
-A results folder ends with its findings.`,
+A results folder ends with its findings. Of a trace it shows the time by call, the
+sizes of the messages, and who talks to whom.`,
 	}
 	style := addStyleFlags(cmd)
 	var classes bool
 	histogram := cmd.Flags().Bool("histogram", false, "draw distributions (the default for histograms, and for runs of oneway and collective)")
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
+		if len(job.Inputs) == 1 {
+			if err := a.showTrace(style, job.Inputs[0]); !errors.Is(err, pipelines.ErrNoTrace) {
+				return err
+			}
+		}
 		described, err := job.Describe()
 		if err != nil {
 			return err

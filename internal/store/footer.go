@@ -36,6 +36,7 @@ const (
 	Topology   = "topology"
 	Histograms = "histograms"
 	Findings   = "findings"
+	Calls      = "calls" // one rank's, in a trace
 )
 
 const (

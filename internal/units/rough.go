@@ -26,6 +26,9 @@ func Roughly(d time.Duration) string {
 	return Count(int((d+day/2)/day), "day")
 }
 
+// Bytes prints an amount to four digits.
+func Bytes(bytes float64) string { return scaled(bytes, 1, "B", "kB", "MB", "GB", "TB") }
+
 // Disk prints a forecast of bytes to two digits, such as "1.2 GB".
 func Disk(bytes float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(max(bytes, 1000), 'g', 2, 64), 64) // it has just been printed

@@ -3,6 +3,9 @@ package predict
 import (
 	"math"
 	"math/bits"
+	"slices"
+
+	"github.com/pongfit/pongfit/internal/lang"
 )
 
 // round is one step of a collective on one rank: a send of so many times the call's size, a receive, both, or neither (-1).
@@ -16,8 +19,11 @@ var idle = round{-1, -1, 0}
 // lastStep lies beyond the end of every algorithm.
 const lastStep = maxProcs
 
-// algorithms has the usual one for each of joined: round k of rank r of p, where the root is rank 0.
-var algorithms = []func(r, p, k int32) (round, bool){
+// algorithm returns round k of rank r of p, where the root is rank 0, and whether there is one.
+type algorithm func(r, p, k int32) (round, bool)
+
+// algorithms has the usual one for each of joined.
+var algorithms = []algorithm{
 	disseminate, // barrier
 	func(r, p, k int32) (round, bool) { return downTree(r, p, k, false) },
 	func(r, p, k int32) (round, bool) { return upTree(r, p, k, false) },
@@ -90,6 +96,38 @@ func doubleUp(r, p, k int32) (round, bool) {
 	}
 	if k > 0 {
 		step.to, step.from = step.from, step.to
+	}
+	return step, true
+}
+
+// longVector is the size from which libraries cut an allreduce up, so that no rank sends it all several times.
+const longVector = 16 << 10
+
+// recordedAlgorithm returns the usual one for a collective of a trace.
+func recordedAlgorithm(action string, procs int, size int64) algorithm {
+	switch known := slices.Index(lang.Collectives, action); {
+	case action == "allreduce" && size >= longVector && procs > 2:
+		return func(r, p, k int32) (round, bool) { return aroundRing(r, p, 1/float64(p)), k < 2*(p-1) }
+	case known >= 0:
+		return algorithms[known]
+	case action == "reduce_scatter":
+		return func(r, p, k int32) (round, bool) { return aroundRing(r, p, 1), k < p-1 }
+	case action == "scan":
+		return doubleForward
+	}
+	return func(int32, int32, int32) (round, bool) { return idle, false } // it is only its parts
+}
+
+func aroundRing(r, p int32, blocks float64) round { return round{(r + 1) % p, (r - 1 + p) % p, blocks} }
+
+// doubleForward is a scan, in which each rank's sum goes twice as far in each round.
+func doubleForward(r, p, k int32) (round, bool) {
+	if k >= depth(p) {
+		return idle, false
+	}
+	step := round{r + 1<<k, r - 1<<k, 1}
+	if step.to >= p {
+		step.to = -1
 	}
 	return step, true
 }

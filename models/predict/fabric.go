@@ -238,7 +238,10 @@ func (p *Predictor) fabricFor(c Case) (*fabric, error) {
 	if p.o.Mode == Min {
 		f.fixed = theMin
 	}
-	if p.bsp != nil && c.Procs >= p.bsp[0].Procs && c.Procs <= p.bsp[len(p.bsp)-1].Procs {
+	if p.o.Change.isOfNetwork() { // a measured collective does not say how it depends on the network
+		f.collectives = nil
+	}
+	if p.bsp != nil && !p.o.Change.isOfNetwork() && c.Procs >= p.bsp[0].Procs && c.Procs <= p.bsp[len(p.bsp)-1].Procs {
 		f.bsp = new(p.bspMachine(c))
 	}
 	if !slices.ContainsFunc(p.classes, func(c *class) bool { return c != nil }) {

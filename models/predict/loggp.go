@@ -192,7 +192,8 @@ func (n *logGOPS) handle(e event) {
 	case sendOp:
 		*cpu, *n.card(n.sendFree, o.rank, o) = t+n.Overhead+bytes*n.OverheadPerByte, t+n.Gap+bytes*n.GapPerByte
 		n.busy(o, t, *cpu)
-		if n.start(o); o.amount <= n.EagerLimit && !o.oneSided {
+		n.start(o)
+		if !o.waitsForReceive(n.EagerLimit) && !o.oneSided {
 			n.finish(o)
 		}
 		o.kind, o.rank, o.peer, o.phase = messageOp, o.peer, o.rank, 0
@@ -217,7 +218,7 @@ func (n *logGOPS) handle(e event) {
 // deliver completes a receive. Of the message and the receive, last is the one that came second.
 func (n *logGOPS) deliver(messageID, recvID int32, last *op, t float64) {
 	message, recv := n.op(messageID), n.op(recvID)
-	if message.amount > n.EagerLimit {
+	if message.waitsForReceive(n.EagerLimit) {
 		n.freeSender(message, last, t)
 	}
 	recv.peer, recv.tag = message.peer, message.tag

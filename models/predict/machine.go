@@ -35,6 +35,21 @@ type op struct {
 	cpu, nic        uint8
 	oneSided        bool // a put, which needs no receive and is done when it has arrived
 	phase           uint8
+	protocol        protocol
+}
+
+// protocol says whether a send waits for its receive.
+type protocol uint8
+
+const (
+	bySizeAlone protocol = iota
+	handshake
+	buffered
+)
+
+// waitsForReceive reports whether a send does that, given the largest size that is eager.
+func (o *op) waitsForReceive(eager float64) bool {
+	return o.protocol == handshake || o.protocol == bySizeAlone && o.amount > eager
 }
 
 // workload is a program under way.
@@ -69,6 +84,8 @@ type machine struct {
 	trial      int
 	chunk      int64 // of a measured superstep
 	work       workload
+	change     Change
+	mayLeave   bool   // messages unreceived and receives unmatched, as a real program has done
 	advice     string // on a deadlock, for this kind of program
 	net        network
 
@@ -106,7 +123,12 @@ func (m *machine) alloc(o op) int32 {
 func (m *machine) release(id int32) { m.op(id).next, m.free = m.free, id }
 
 // issue is how a workload hands over an op.
-func (m *machine) issue(o op) { m.fresh = append(m.fresh, m.alloc(o)) }
+func (m *machine) issue(o op) {
+	if o.kind == calcOp && m.change.Processors != 0 {
+		o.amount /= m.change.Processors
+	}
+	m.fresh = append(m.fresh, m.alloc(o))
+}
 
 // schedule gives an op its place among ties, and its next event.
 func (m *machine) schedule(id int32, time float64) {
@@ -222,7 +244,7 @@ func (m *machine) leftovers() error {
 		}
 		return fmt.Errorf("%s", strings.Join(lines, "\n"))
 	}
-	for rank := range int32(m.procs) {
+	for rank := int32(0); rank < int32(m.procs) && !m.mayLeave; rank++ {
 		if id := m.unexpected.take(rank, anyRank, everyTag, nil); id != 0 {
 			o := *m.op(id)
 			o.rank, o.peer = o.peer, o.rank

@@ -59,6 +59,8 @@ type Options struct {
 	Model string // use the data's models of this name, even where there are distributions
 	LogGP *LogGP // in place of all that the data says of the network
 
+	Change Change // of the machine
+
 	PPN        int     // ranks a node; the most that were measured by default
 	EagerLimit float64 // bytes
 	FlopRate   float64 // flops a second
@@ -126,6 +128,9 @@ func New(data Data, o Options) (*Predictor, error) {
 	if o.Trials < 0 || o.Trials > maxTrials || o.PPN < 0 {
 		return nil, fmt.Errorf("there may be up to %d trials, and no count may be negative", maxTrials)
 	}
+	if o.Mode == BSP && o.Change != (Change{}) {
+		return nil, errors.New("--mode bsp adds costs up from a bsp model, so it takes no --scale")
+	}
 	p := &Predictor{o: o, kernels: kernelsOf(&data), hasDistributions: len(data.Messages) > 0 && o.Model == ""}
 	setting, err := data.setting()
 	if err != nil {
@@ -169,6 +174,11 @@ func (p *Predictor) Predict(program *Program, c Case) (r Result, err error) {
 		return r, fmt.Errorf("the program is recorded for %d ranks, not %d; leave --procs out", program.Procs(), c.Procs)
 	case p.o.Mode == BSP || len(c.Params) > 0:
 		return r, errors.New("a schedule or a trace has no supersteps and no parameters; leave out --mode bsp, --set and --problem-sizes")
+	}
+	if program.recording != nil {
+		for _, doubt := range program.recording.Doubts(c.Procs) {
+			p.warn("%s", doubt)
+		}
 	}
 	if p.o.Mode == BSP {
 		err = p.costBSP(code, c, &r)

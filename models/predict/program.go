@@ -15,9 +15,10 @@ import (
 
 // Program is a parallel program: a description for any number of ranks, or a schedule or a trace for a fixed one.
 type Program struct {
-	code     *lang.Program
-	schedule *schedule
-	trace    *trace
+	code      *lang.Program
+	schedule  *schedule
+	trace     *trace
+	recording *recording
 }
 
 //go:embed programs
@@ -90,6 +91,8 @@ func (p *Program) Procs() int {
 		return len(p.schedule.ranks)
 	case p.trace != nil:
 		return len(p.trace.ranks)
+	case p.recording != nil:
+		return len(p.recording.Files)
 	}
 	return 0
 }

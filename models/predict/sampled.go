@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -150,7 +151,8 @@ func (n *sampled) send(id int32, o *op) {
 		n.launch(messageID)
 		return
 	}
-	if n.ordering.add(message.rank, messageID); o.amount > n.classOf(o.rank, o.peer).eager {
+	n.ordering.add(message.rank, messageID)
+	if o.waitsForReceive(n.classOf(o.rank, o.peer).eager) {
 		n.announce(messageID) // the handshake is part of the measured time, which begins at the match
 		return
 	}
@@ -250,6 +252,9 @@ func (n *sampled) move(id int32) {
 	if f.done < 1 {
 		next, share := 1.0, n.timeInUplinks(o)
 		whole := c.time(o.amount, n.loadOn(o), f.quantile, n.machine)
+		if n.change.isOfNetwork() {
+			whole, share = n.changed(c, o, whole, f.quantile), share/cmp.Or(n.change.Bandwidth, 1)
+		}
 		if f.done == 0 {
 			next = firstSlice
 		} else if c.isSlowedAt(o.amount) || share > whole/4 {
@@ -271,6 +276,15 @@ func (n *sampled) move(id int32) {
 	default:
 		n.announce(id)
 	}
+}
+
+// changed returns a message's time on the changed network. With a handshake it crosses three times.
+func (n *sampled) changed(c *class, o *op, whole, quantile float64) float64 {
+	trips := 1.0
+	if o.amount > c.eager && !o.oneSided {
+		trips = 3
+	}
+	return n.change.apply(whole, c.alone().time(0, quantile), trips)
 }
 
 // join ends a measured collective on all ranks, one drawn span after the last has come to it.

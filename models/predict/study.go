@@ -13,6 +13,7 @@ import (
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -31,7 +32,11 @@ type Study struct {
 	Measured     func(each func(*table.Summary) error) error
 	MeasuredName string
 
+	// Traced has real runs of a recorded program, in place of Measured.
+	Traced []*Program
+
 	cases []measuredCase
+	last  Case
 	runs  []table.Summary // of the real program, in the order of their cases
 }
 
@@ -72,7 +77,39 @@ func (s *Study) Plan() error {
 	if s.cases == nil {
 		return ErrNoProcs
 	}
+	return s.addTraced()
+}
+
+func (s *Study) addTraced() error {
+	for _, other := range s.Traced {
+		i := slices.IndexFunc(s.cases, func(c measuredCase) bool { return c.Procs == other.Procs() })
+		if i < 0 || other.recording == nil {
+			return fmt.Errorf("a trace of --against has %d ranks, and no such case is predicted; trace the same launch", other.Procs())
+		}
+		s.cases[i].launches = append(s.cases[i].launches, other.recording.Time)
+	}
 	return nil
+}
+
+// warnOfOtherWork says so if a trace that stands for the real time is not of the same work.
+func (s *Study) warnOfOtherWork(p *Predictor) {
+	bytesOf := func(program *Program) (bytes float64) {
+		for _, total := range program.recording.ByCall {
+			bytes += float64(total.Bytes)
+		}
+		return bytes
+	}
+	for _, other := range s.Traced {
+		if s.Program.recording != nil && math.Abs(bytesOf(other)-bytesOf(s.Program)) > 0.05*bytesOf(s.Program) {
+			p.warn("%s sent %s and %s sent %s, so they did not do the same work", other.recording.Name,
+				units.Bytes(bytesOf(other)), s.Name, units.Bytes(bytesOf(s.Program)))
+		}
+	}
+}
+
+// Sensitivity says how the last case depends on the machine. It comes after Run.
+func (s *Study) Sensitivity(p *Predictor) (*Sensitivity, error) {
+	return p.sensitivity(s.Program, s.last)
 }
 
 func (s *Study) newCase(procs int, n int64) Case {
@@ -166,8 +203,10 @@ func (s *Study) Run(p *Predictor, progress func(done, total int)) (rows []Row, e
 			return nil, err
 		}
 	}
+	s.warnOfOtherWork(p)
 	for i, c := range cases {
 		progress(i, len(cases))
+		s.last = c.Case
 		c.Timeline = s.Timeline && i == len(cases)-1
 		result, err := p.Predict(s.Program, c.Case)
 		if err != nil {

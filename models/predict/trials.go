@@ -83,7 +83,7 @@ func explainNoNetwork(err error, f *fabric, procs int) error {
 }
 
 func (e *experiment) run(trial int, timeline bool) outcome {
-	m := &machine{procs: e.procs, cpus: 1, nics: 1, least: e.o.Mode == Min, trial: trial}
+	m := &machine{procs: e.procs, cpus: 1, nics: 1, least: e.o.Mode == Min, trial: trial, change: e.o.Change}
 	if e.random {
 		m.random = rand.New(rand.NewPCG(e.o.Seed, uint64(trial)))
 	}
@@ -94,6 +94,12 @@ func (e *experiment) run(trial int, timeline bool) outcome {
 	switch budget := e.budget(e.procs); {
 	case e.program.schedule != nil:
 		m.cpus, m.nics, m.work = e.program.schedule.cpus, e.program.schedule.nics, newGraph(e.program.schedule)
+	case e.program.recording != nil:
+		playback := newPlayback(e.program.recording)
+		defer playback.close()
+		m.work, m.mayLeave = playback, true
+		m.advice = "the program may rely on sends that the traced network buffered and this one does not, which " +
+			"--eager-limit changes, or on calls that are not replayed, which pongfit show names"
 	case e.program.trace != nil:
 		m.advice = "SimGrid's traces leave out calls with MPI_PROC_NULL and do not name communicators. " +
 			"If the program uses neither, " + m.advice
@@ -105,7 +111,7 @@ func (e *experiment) run(trial int, timeline bool) outcome {
 		}, e.procs, budget)
 	}
 	if e.fabric == nil {
-		m.net = newLogGOPS(m, e.logGP)
+		m.net = newLogGOPS(m, e.o.Change.ofLogGP(*e.logGP))
 	} else if m.net = newSampled(m, e.fabric); e.fabric.bsp != nil {
 		m.chunk = e.fabric.bsp.above[0].Chunk
 	}
@@ -117,7 +123,11 @@ func (e *experiment) run(trial int, timeline bool) outcome {
 func (e *experiment) simulate(r *Result, timeline bool) error {
 	outcomes := []outcome{e.run(0, false)}
 	if e.random && outcomes[0].err == nil {
-		n := cmp.Or(e.o.Trials, min(max(usualEvents/int(outcomes[0].events+1), fewestTrials), mostTrials))
+		affordable := usualEvents / int(outcomes[0].events+1)
+		if e.program.recording != nil { // it is read again for each, and its many messages average out
+			affordable /= 10
+		}
+		n := cmp.Or(e.o.Trials, min(max(affordable, fewestTrials), mostTrials))
 		outcomes = append(outcomes, make([]outcome, n-1)...)
 	}
 	var pool errgroup.Group

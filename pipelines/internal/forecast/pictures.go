@@ -24,6 +24,14 @@ func WritePlot(path, program string, rows []predict.Row) error {
 	return store.WriteFile(path, emit.Scaling(filepath.Base(program), output.Stem(path), results, measured).Write)
 }
 
+// WriteWhatIf is WritePlot for how a program depends on its machine.
+func WriteWhatIf(path, program string, s *predict.Sensitivity) error {
+	if path == "" {
+		return nil
+	}
+	return store.WriteFile(path, emit.WhatIf(filepath.Base(program), output.Stem(path), s).Write)
+}
+
 // WriteTimeline writes the last case's median trial in the Chrome trace format, unless the path is empty.
 func WriteTimeline(path string, rows []predict.Row, log notice.Log) error {
 	if path == "" {

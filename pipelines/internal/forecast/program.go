@@ -16,6 +16,13 @@ import (
 
 // ReadProgram reads a file, or where there is none of that name, a reference program.
 func ReadProgram(name string) (*predict.Program, error) {
+	if IsTrace(name) {
+		t, err := OpenTrace(name)
+		if err != nil {
+			return nil, err
+		}
+		return predict.Recorded(t)
+	}
 	source, isBuiltIn := predict.BuiltIn(name)
 	info, err := os.Stat(name)
 	if isBuiltIn && (err != nil || info.IsDir()) { // a run folder may well be called fft
@@ -24,6 +31,9 @@ func ReadProgram(name string) (*predict.Program, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no file %s; name a description, or one of the reference programs: %s",
 			name, strings.Join(predict.BuiltIns(), ", "))
+	}
+	if err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder without a trace; make one with: mpirun pongfit trace -o TRACE -- PROGRAM", name)
 	}
 	file, err := os.Open(name)
 	if err != nil {
