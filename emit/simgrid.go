@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -8,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/loaded"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/models"
+	"github.com/pongfit/pongfit/table"
 )
 
 // envelope is the header that SMPI adds to each message before it looks a factor up.
@@ -23,6 +26,8 @@ const envelope = 16
 type platform struct {
 	Account              []string
 	Latencies, Bandwidth string // the factor tables
+	Sends, Receives      string // the tables of overheads
+	Threshold            int64  // the first size that waits for its receive; 0 if unknown
 	Hosts                []simHost
 	Links                []simLink // each of one pair
 	Uplinks              []*simUplink
@@ -46,7 +51,7 @@ type simLink struct {
 }
 
 func emitSimGrid(src Source, o *Options) ([]File, error) {
-	all, uplinks, err := modelsAndUplinks(src, o)
+	all, others, err := platformModels(src, o)
 	if err != nil {
 		return nil, err
 	}
@@ -54,16 +59,29 @@ func emitSimGrid(src Source, o *Options) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	calls, err := overheadsOf(src, n.Chosen, others, o)
+	if err != nil {
+		return nil, err
+	}
 	r := routeOf(n.Chosen.Curve, o)
-	factors := slices.DeleteFunc(factorsOf(n.Chosen.Curve, r, envelope), func(f factor) bool { return f.From+envelope > math.MaxInt32 })
-	p := &platform{Account: account(src, n.Chosen), Hosts: simHosts(n.Nodes)}
+	isTooLarge := func(f factor) bool { return f.From+envelope > math.MaxInt32 }
+	factors := slices.DeleteFunc(factorsOf(calls.transfer, r, envelope), isTooLarge)
+	p := &platform{
+		Account: account(src, n.Chosen), Hosts: simHosts(n.Nodes),
+		Sends: overheadTable(calls.send), Receives: overheadTable(calls.receive), Threshold: min(calls.threshold, math.MaxInt32),
+	}
+	if calls.send != nil {
+		p.Threshold = cmp.Or(p.Threshold, simGridThreshold)
+		warnOfQuickerPairs(n, calls, o)
+	}
 	p.Latencies = factorTable(factors, func(f factor) float64 { return f.Latency })
 	p.Bandwidth = factorTable(factors, func(f factor) float64 { return f.Bandwidth })
-	sim := simulation{n.Chosen, r, factors}
+	sim := simulation{n.Chosen, r, factors, calls}
 	if worst := sim.worstError(); worst > 1e-3 {
 		o.warn("SimGrid's factors cannot follow a time that falls with size or rises faster than it, and are up to %s off for %s; the piecewise model is exact",
 			units.Percent(worst), n.Chosen.Label())
 	}
+	uplinks := slices.DeleteFunc(others, func(m table.Model) bool { return m.Name != loaded.UplinkModel })
 	shared := p.shareUplinks(uplinks, n, sim, o)
 	if n.Tree == nil && len(n.Nodes) > mostPerPair && !o.PerPair {
 		o.warn("too few pairs were measured to tell near from far, so all are like the typical one; supply the tree with --topology")
@@ -125,6 +143,7 @@ type simulation struct {
 	chosen  *fit
 	route   route
 	factors []factor
+	calls   *overheads
 }
 
 // parts returns the seconds of latency and of transfer on the chosen pair's route.
@@ -146,7 +165,7 @@ func (s simulation) factorAt(size int64) factor {
 func (s simulation) worstError() (worst float64) {
 	for _, f := range s.factors {
 		if latency, transfer := s.parts(f.From); s.chosen.Curve.Time(f.From) > 0 {
-			worst = max(worst, math.Abs((latency+transfer)/s.chosen.Curve.Time(f.From)-1))
+			worst = max(worst, math.Abs((latency+transfer+s.calls.at(f.From))/s.chosen.Curve.Time(f.From)-1))
 		}
 	}
 	return worst
@@ -159,19 +178,20 @@ func (s simulation) scales(f *fit) (latency, transfer, typicalError float64) {
 		return 1, 1, 0
 	}
 	var rows [][]float64
+	var shares []float64 // of its times that are not the calls'
 	for _, size := range models.Span(f.Model) {
 		l, t := s.parts(size)
 		if want := f.Curve.Time(size); want > 0 {
-			rows = append(rows, []float64{l / want, t / want})
+			rows, shares = append(rows, []float64{l / want, t / want}), append(shares, 1-s.calls.at(size)/want)
 		}
 	}
-	x := stats.NonNegative(rows, slices.Repeat([]float64{1}, len(rows)))
+	x := stats.NonNegative(rows, shares)
 	if x == nil {
 		return 1, 1, 0
 	}
 	errs := make([]float64, len(rows))
 	for i, row := range rows {
-		errs[i] = math.Abs(row[0]*x[0] + row[1]*x[1] - 1)
+		errs[i] = math.Abs(row[0]*x[0] + row[1]*x[1] - shares[i])
 	}
 	return x[0], max(x[1], 1e-3), stats.Median(errs)
 }

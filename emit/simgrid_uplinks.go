@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/loaded"
+	"github.com/pongfit/pongfit/internal/plogp"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
@@ -19,22 +20,26 @@ type simUplink struct {
 	Bandwidth float64
 }
 
-// modelsAndUplinks returns what modelsOfOneKind does, and the models of uplinks if there are any.
-func modelsAndUplinks(src Source, o *Options) (ofPairs, uplinks []table.Model, err error) {
-	if o.Model != "" {
-		uplinks, _ = src.Models(loaded.UplinkModel) // most inputs have none
+// platformModels returns what modelsOfOneKind does, and those of uplinks and of overheads if there are any.
+func platformModels(src Source, o *Options) (ofPairs, others []table.Model, err error) {
+	extras := []string{loaded.UplinkModel, plogp.Name, "loggp"}
+	for _, name := range extras {
+		if o.Model != "" && o.Model != name {
+			more, _ := src.Models(name) // most inputs have none
+			others = append(others, more...)
+		}
 	}
 	all, err := src.Models(strings.Fields(o.Model)...)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, m := range all {
-		if m.Name == loaded.UplinkModel {
-			uplinks = append(uplinks, m)
+		if slices.Contains(extras, m.Name) {
+			others = append(others, m)
 		}
 	}
 	all, err = ofOneSetting(all, o)
-	return ofBestKind(all), uplinks, err
+	return ofBestKind(all), others, err
 }
 
 // sharedUplinks has, by router, the link out of it and that into it. Either is nil if it was not seen to be full.

@@ -28,7 +28,7 @@ var benchmarks = []struct {
 	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled},
 	{"report", reportSpeed}, {"idle", idleRun}, {"large", tenThousandNodes}, {"writers", sixtyFourRanks},
 	{"check", realLogs}, {"verdict", verdictRates}, {"history", verdictSpeed},
-	{"tuning", tunedCollectives},
+	{"tuning", tunedCollectives}, {"lammps", tracedLAMMPS}, {"tracing", tracingCost},
 	{"like", likeAgainstLike}, {"slower", slowerLink},
 }
 

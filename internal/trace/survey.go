@@ -25,6 +25,7 @@ func (t Total) plus(calls, bytes int64, seconds float64) Total {
 type Survey struct {
 	Time      float64 // from the end of MPI_Init to the last rank's MPI_Finalize
 	Compute   float64 // of all ranks together
+	Polling   float64 // of all ranks, in polls that found nothing
 	ByCPUTime bool    // computing was timed by the threads' CPU time, since ranks shared cores
 	Members   map[int64][]int32
 
@@ -122,6 +123,8 @@ func (s *Survey) add(rank int64, e *Event) {
 		}
 		members[e.Peer.N] = int32(rank)
 		s.Members[e.Comm.N] = members
+	case e.Action == Polls:
+		s.Polling += e.Time
 	case e.Action == Other:
 		s.Unmodelled[e.Call] = s.Unmodelled[e.Call].plus(e.Calls, 0, e.Time)
 	case e.Action == OtherThread:
@@ -156,6 +159,11 @@ func (s *Survey) Doubts(ranks int) (doubts []string) {
 	}
 	if len(s.ByThreads) > 0 {
 		doubts = append(doubts, "not replayed, since other threads than the first made them: "+describe(s.ByThreads))
+	}
+	const much = 0.05
+	if share := s.Polling / float64(ranks) / s.Time; share > much {
+		doubts = append(doubts, fmt.Sprintf("%s of the time went to polls that found nothing, which a replay takes for "+
+			"waiting; a program that works in short steps between its polls takes longer", units.Percent(share)))
 	}
 	return doubts
 }
