@@ -73,7 +73,8 @@ func graft(text string, sets []ruleSet, leaf func(op, name string, own tuning.Tr
 				tuning.Branch{Key: fmt.Sprint("comm_size<", sets[0].procs), Then: own},
 				tuning.Branch{Key: fmt.Sprint("comm_size<=", sets[0].procs), Then: ruled})
 		}
-		*at = append(byRanks, tuning.Branch{Key: "comm_size=any", Then: own})
+		byRanks = append(byRanks, tuning.Branch{Key: "comm_size=any", Then: own})
+		*at = byRanks
 	}
 	return tree, nil
 }

@@ -66,7 +66,8 @@ func fenced(all []ruleSet, op string) []ruleSet {
 }
 
 func writeOpenMPIRules(out io.Writer, library *tuning.Library, set ruleSet) {
-	fmt.Fprintf(out, "%d # ranks, and up\n%d # rules: from bytes, algorithm, fan-out, segment\n", set.procs, len(set.rules))
+	fmt.Fprintf(out, "%d # ranks, and up\n%d # rules: from bytes, algorithm, fan-out, segment\n", set.procs,
+		len(set.rules))
 	for _, r := range set.rules {
 		if set.op == "allgather" || set.op == "alltoall" { // these are looked up by the bytes of all ranks
 			r.from *= set.procs

@@ -204,7 +204,8 @@ func (t *tuned) rulesBySize(r *tuning.Ranking) []rule {
 }
 
 // crossing returns the size above lo, and at most hi, from which the fitted model of one algorithm lies below that of
-// another. Where the models do not cross, it is the middle; where one is lacking, the algorithm stays where it was timed.
+// another. Where the models do not cross, it is the middle; where one is lacking, the algorithm stays where it was
+// timed.
 func crossing(r *tuning.Ranking, below, above string, lo, hi int64) int64 {
 	first, second := timeBySize(r.Curve(below), lo, hi), timeBySize(r.Curve(above), lo, hi)
 	switch {

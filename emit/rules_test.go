@@ -67,7 +67,8 @@ func TestRulesNeedAConfirmedAndSafeGain(t *testing.T) {
 		rule, says string
 	}{
 		{"all are equal", "allreduce", only("", always), "", "No rule"},
-		{"lucky once", "allreduce", only("rabenseifner", func(attempt int, _ int64) bool { return attempt == 0 }), "", "No rule"},
+		{"lucky once", "allreduce", only("rabenseifner", func(attempt int, _ int64) bool { return attempt == 0 }), "",
+			"No rule"},
 		{"a true gain", "allreduce", only("rabenseifner", always), "rabenseifner", "times as fast"},
 		{"out of order", "allreduce", only("ring", always), "", "does not commute"},
 		{"cut by count", "bcast", only("scatter_allgather", always), "", "different types"},

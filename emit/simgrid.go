@@ -68,7 +68,8 @@ func emitSimGrid(src Source, o *Options) ([]File, error) {
 	factors := slices.DeleteFunc(factorsOf(calls.transfer, r, envelope), isTooLarge)
 	p := &platform{
 		Account: account(src, n.Chosen), Hosts: simHosts(n.Nodes),
-		Sends: overheadTable(calls.send), Receives: overheadTable(calls.receive), Threshold: min(calls.threshold, math.MaxInt32),
+		Sends: overheadTable(calls.send), Receives: overheadTable(calls.receive),
+		Threshold: min(calls.threshold, math.MaxInt32),
 	}
 	if calls.send != nil {
 		p.Threshold = cmp.Or(p.Threshold, simGridThreshold)

@@ -170,7 +170,7 @@ func overheadTable(c models.Curve) string {
 	return strings.Join(entries, ";")
 }
 
-// warnOfQuickerPairs names a pair whose whole time is less than the overheads, which SimGrid charges to all pairs alike.
+// warnOfQuickerPairs names a pair whose whole time is less than the overheads, which SimGrid charges to all alike.
 func warnOfQuickerPairs(n *network, calls *overheads, o *Options) {
 	for _, f := range slices.Concat(n.Classes, n.Fits) {
 		if f != nil && 1.1*f.Curve.Time(0) < calls.at(0) {

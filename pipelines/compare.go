@@ -89,7 +89,8 @@ func (j *Job) Compare(c Comparing) (*Compared, error) {
 			return nil, err
 		}
 	}
-	compared := &Compared{Sentences: result.Sentences, Rows: result.Rows, LeftOut: result.LeftOut, Slowdown: result.Failure}
+	compared := &Compared{Sentences: result.Sentences, Rows: result.Rows, LeftOut: result.LeftOut,
+		Slowdown: result.Failure}
 	for _, r := range rankings.All() {
 		compared.Rankings = append(compared.Rankings, Ranking{r.Title(), append([][]string{tuning.Headings}, r.Rows()...)})
 	}
@@ -97,7 +98,8 @@ func (j *Job) Compare(c Comparing) (*Compared, error) {
 }
 
 // addSide gives a study the summaries of some inputs, under a name.
-func (j *Job) addSide(study *compare.Study, rankings *tuning.Rankings, name string, inputs []string, plot string) error {
+func (j *Job) addSide(study *compare.Study, rankings *tuning.Rankings, name string, inputs []string,
+	plot string) error {
 	side := *j
 	side.Inputs, side.pipes = inputs, j.inputOptions().Pipes
 	tables, err := side.open(needs{"compare", []string{store.Samples, store.Summaries}, []string{plot}})

@@ -73,7 +73,8 @@ comments, a GOAL schedule, a SimGrid time-independent trace, or a reference prog
 			q.Change, err = predict.ParseChange(s)
 			return err
 		})
-	whatIf := f.Bool("what-if", false, "say what a better latency, bandwidth or processor would save, and the latency tolerated")
+	whatIf := f.Bool("what-if", false,
+		"say what a better latency, bandwidth or processor would save, and the latency tolerated")
 	flags.Choice(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
 	flags.Count(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
 	f.Uint64Var(&q.Seed, "seed", 0, "seed `N`")

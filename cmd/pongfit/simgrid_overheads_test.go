@@ -18,12 +18,14 @@ func TestSimGridGivesTheMeasuredOverheadsAndPingPong(t *testing.T) {
 	}
 	const sizes = "0,8,512,4096,16384,131072"
 	for collector, flags := range map[string]string{"pingpong": "", "plogp": "--gaps derived"} {
-		command := []string{self(t), "collect", collector, "--sizes", sizes, "--reps", "8", "-o", filepath.Join(dir, collector)}
+		command := []string{self(t), "collect", collector, "--sizes", sizes, "--reps", "8", "-o",
+			filepath.Join(dir, collector)}
 		testkit.Run(t, "", bed.Launch(testkit.OpenMPI, 1, append(command, strings.Fields(flags)...)...)...)
 	}
 	platform := wantSimulated(t, "", filepath.Join(dir, "pingpong"), filepath.Join(dir, "plogp"), "--model", "piecewise")
 	threshold := where(rowsOf(t, "fit", filepath.Join(dir, "plogp"), "--model", "loggp"), "param", "S")[0].Num("value") + 1
-	if !strings.Contains(testkit.Read(t, platform, "platform.xml"), fmt.Sprintf(`async-small-thresh" value="%.0f"`, threshold)) {
+	if !strings.Contains(testkit.Read(t, platform, "platform.xml"),
+		fmt.Sprintf(`async-small-thresh" value="%.0f"`, threshold)) {
 		t.Errorf("the platform lacks the threshold %.0f", threshold)
 	}
 

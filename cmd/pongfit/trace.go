@@ -68,7 +68,8 @@ func (a *app) showTrace(s *style, dir string) error {
 	a.printFacts(described)
 	const mostPairs = 12
 	headings := map[string]string{
-		"call": "call\tcalls\tbytes\ttime, of all ranks", "size": "\nmessage size\tmessages\tbytes", "pair": "\nranks\tmessages\tbytes",
+		"call": "call\tcalls\tbytes\ttime, of all ranks", "size": "\nmessage size\tmessages\tbytes",
+		"pair": "\nranks\tmessages\tbytes",
 	}
 	w, counts := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0), map[string]int{}
 	for _, u := range usages {

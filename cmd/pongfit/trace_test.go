@@ -33,7 +33,8 @@ func eventsOf(t *testing.T, trace string, rank int) string {
 	t.Helper()
 	var events []string
 	for _, row := range testkit.Query(t, trace, fmt.Sprintf(`
-		select concat_ws(' ', if(action = 'other', call, action), peer, '#' || tag, size_bytes || 'B', if(comm != 0, 'sub', null)) as event
+		select concat_ws(' ', if(action = 'other', call, action), peer, '#' || tag, size_bytes || 'B',
+			if(comm != 0, 'sub', null)) as event
 		from 'rank-%05d.parquet' where action not in ('begin', 'member', 'none', 'polls')`, rank)) {
 		events = append(events, row.Text("event"))
 	}
@@ -104,10 +105,12 @@ func TestFortranIsTracedThroughBothModules(t *testing.T) {
 func TestLAMMPSAndHPCCAreTracedAndReplayed(t *testing.T) {
 	testkit.Need(t, testkit.OpenMPI.Launcher(), "lmp", "hpcc")
 	dir := t.TempDir()
-	melt := []string{"lmp", "-in", filepath.Join(testkit.Root(), "examples", "melt.lammps"), "-log", "none", "-var", "steps", "50"}
+	melt := []string{"lmp", "-in", filepath.Join(testkit.Root(), "examples", "melt.lammps"), "-log", "none", "-var",
+		"steps", "50"}
 	energies := regexp.MustCompile(`(?m)^ +50 .*$`)
 	plain := energies.FindString(testkit.Run(t, dir, testkit.OpenMPI.Local(2, melt...)...).Stdout)
-	if own := energies.FindString(testkit.Run(t, dir, traced(testkit.OpenMPI, 2, "melt", melt...)...).Stdout); own != plain || own == "" {
+	own := energies.FindString(testkit.Run(t, dir, traced(testkit.OpenMPI, 2, "melt", melt...)...).Stdout)
+	if own != plain || own == "" {
 		t.Errorf("LAMMPS ends with %q, and untraced with %q", own, plain)
 	}
 	// HPCC's input has a value a line: a matrix of 400 in blocks of 80, on a grid of 1 by 2, and the simplest of all else.
@@ -121,7 +124,8 @@ func TestLAMMPSAndHPCCAreTracedAndReplayed(t *testing.T) {
 		trace := filepath.Join(dir, name)
 		for _, network := range [][]string{{smallLogGP}, {"--from", "../../examples/pingpong.csv", "--trials", "2"}} {
 			row := rowsOf(t, append([]string{"predict", trace, "--against", trace}, network...)...)[0]
-			if !(row.Num("time_s") > row.Num("compute_s") && row.Num("compute_s") > 0 && row.Num("measured_s") > row.Num("compute_s")) {
+			if !(row.Num("time_s") > row.Num("compute_s") && row.Num("compute_s") > 0 &&
+				row.Num("measured_s") > row.Num("compute_s")) {
 				t.Errorf("%s: %v", name, row)
 			}
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -124,12 +123,12 @@ func TestEachLabelledSeriesRanItsOwnAlgorithm(t *testing.T) {
 // invent writes a run with the library's real record, in which the times are those of a function.
 func (s *tuningSite) invent(name string, procs []int, seconds func(op, algorithm string, size int64) float64) string {
 	s.Helper()
-	real, err := store.ReadManifest(filepath.Join(s.dir, "run"))
+	measured, err := store.ReadManifest(filepath.Join(s.dir, "run"))
 	if err != nil {
 		s.Fatal(err)
 	}
 	path := filepath.Join(s.dir, name)
-	run, err := store.CreateRun(path, store.Manifest{Kind: store.Collected, Provenance: real.Provenance})
+	run, err := store.CreateRun(path, store.Manifest{Kind: store.Collected, Provenance: measured.Provenance})
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -137,18 +136,21 @@ func (s *tuningSite) invent(name string, procs []int, seconds func(op, algorithm
 	for op, algorithms := range s.library().Algorithms {
 		for _, a := range append(algorithms, tuning.Algorithm{Name: tuning.Default}) {
 			for _, series := range inventedTrials(op, a.Name, procs, seconds) {
-				err = cmp.Or(err, run.Write(&series))
+				if err := run.Write(&series); err != nil {
+					s.Fatal(err)
+				}
 			}
 		}
 	}
 	run.Status = store.Complete
-	if err != nil || run.Publish() != nil {
+	if err := run.Publish(); err != nil {
 		s.Fatal(err)
 	}
 	return path
 }
 
-func inventedTrials(op, algorithm string, procs []int, seconds func(string, string, int64) float64) (all []table.Series) {
+func inventedTrials(op, algorithm string, procs []int,
+	seconds func(string, string, int64) float64) (all []table.Series) {
 	sizes := []table.Int{table.Some(8), table.Some(1024), table.Some(4096), table.Some(16384), table.Some(32768)}
 	if op == "barrier" {
 		sizes = []table.Int{{}}

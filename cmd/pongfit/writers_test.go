@@ -179,7 +179,8 @@ func TestARecipeSamplesPartnersWhenAllPairsWillNotFit(t *testing.T) {
 	night := testkit.Run(t, dir, bed.On("n1", self(t), "run", "-v")...)
 	run := filepath.Join(dir, "data", "samples", today(), "pingpong")
 	pairs, m := hostPairs(t, run), manifestOf(t, run)
-	if m.Status != "complete" || len(pairs) != m.Coverage.Planned || len(pairs) >= hosts*(hosts-1)/2 || len(pairs) < hosts {
+	if m.Status != "complete" || len(pairs) != m.Coverage.Planned || len(pairs) >= hosts*(hosts-1)/2 ||
+		len(pairs) < hosts {
 		t.Errorf("%d pairs: %+v", len(pairs), m)
 	}
 	tomorrow := time.Now().AddDate(0, 0, 1).Format(time.DateOnly)

@@ -75,5 +75,6 @@ func (c *collector) costOf(o *Options, size launchSize) Cost {
 	size.rounds += min(schedule.MostRetests(o.Retests, size.nodes), size.pairs/2)
 	c.cost(o, size, &fast)
 	c.cost(o, size, &slow)
-	return Cost{Fast: units.Span(fast.Seconds), Slow: units.Span(slow.Seconds), Bytes: int64(fast.Samples * bytesPerSample)}
+	return Cost{Fast: units.Span(fast.Seconds), Slow: units.Span(slow.Seconds),
+		Bytes: int64(fast.Samples * bytesPerSample)}
 }

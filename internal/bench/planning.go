@@ -12,21 +12,20 @@ import (
 
 // planning holds real runs on links of 1 Gbit/s against their forecasts.
 func planning(b *bench) {
-	const hosts = 4
-	bed := b.testbed(hosts)
-	for one := 1; one <= hosts; one++ {
-		for other := one + 1; other <= hosts; other++ {
+	bed := b.testbed(plannedHosts)
+	for one := 1; one <= plannedHosts; one++ {
+		for other := one + 1; other <= plannedHosts; other++ {
 			shape(bed, one, other, 1000)
 		}
 	}
 	launch := onTestbed(bed, 1)
 	short := collect.Options{Sizes: []int64{8, 1 << 10, 64 << 10, 1 << 20}, Reps: 100}
-	b.planRun(launch, hosts, "pingpong", short, "--sizes", "8,1K,64K,1M", "--reps", "100")
-	b.planRun(launch, hosts, "pingpong", collect.Options{Refine: true})
-	b.planRun(launch, hosts, "stream", collect.Options{})
-	b.planRun(launch, hosts, "plogp", collect.Options{Refine: true})
-	b.planRun(launch, hosts, "collective", collect.Options{})
-	b.planRun(launch, hosts, "bisection", collect.Options{Pairings: 20}, "--pairings", "20")
+	b.planRun(launch, "pingpong", short, "--sizes", "8,1K,64K,1M", "--reps", "100")
+	b.planRun(launch, "pingpong", collect.Options{Refine: true})
+	b.planRun(launch, "stream", collect.Options{})
+	b.planRun(launch, "plogp", collect.Options{Refine: true})
+	b.planRun(launch, "collective", collect.Options{})
+	b.planRun(launch, "bisection", collect.Options{Pairings: 20}, "--pairings", "20")
 
 	data := b.fresh()
 	samples := filepath.Join(data, "data/samples/2026-01-31/synth")
@@ -39,11 +38,11 @@ func planning(b *bench) {
 }
 
 // planRun times a collector, whose flags say the same as its options.
-func (b *bench) planRun(launch launcher, hosts int, collector string, o collect.Options, flags ...string) {
+func (b *bench) planRun(launch launcher, collector string, o collect.Options, flags ...string) {
 	start := time.Now()
 	run := b.collect(launch, slices.Concat([]string{collector}, flags)...)
 	took := time.Since(start).Seconds()
-	cost := must(collect.Estimate(collector, o, hosts, 1))
+	cost := must(collect.Estimate(collector, o, plannedHosts, 1))
 	note("%s %s: %.1f s and %.1f MB, against a forecast of up to %.1f s and %.1f MB",
 		collector, strings.Join(flags, " "), took, diskUse(run)/1e6, cost.Slow.Seconds(), float64(cost.Bytes)/1e6)
 }
@@ -59,3 +58,6 @@ func diskUse(dir string) float64 {
 	}))
 	return total
 }
+
+// plannedHosts is the size of the cluster whose runs are forecast.
+const plannedHosts = 4

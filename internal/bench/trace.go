@@ -28,7 +28,7 @@ func (b *bench) trace(launch launcher, command ...string) (dir, output string) {
 
 // tracedLAMMPS traces LAMMPS once in shared memory, and holds its prediction on three links against real runs there.
 func tracedLAMMPS(b *bench) {
-	const steps = 100
+	const steps = 250
 	once, _ := b.trace(local(), melt(steps)...)
 	var errors []float64
 	for _, link := range []struct {
@@ -42,18 +42,19 @@ func tracedLAMMPS(b *bench) {
 			check(bed.Do("delay", 2, link.delay))
 		}
 		launch := onTestbed(bed, 1)
-		network := b.collect(launch, "oneway", "--sizes", "0,8,1K,4K,16K,32K,60K,128K", "--calls", "send,sendrecv")
+		network := b.collect(launch, "pingpong", "--sizes", "0,8,1K,4K,16K,32K,60K,128K", "--reps", "40")
 		against := []string{"predict", once, "--from", network}
 		for range 3 {
-			real, _ := b.trace(launch, melt(steps)...)
-			against = append(against, "--against", real)
+			there, _ := b.trace(launch, melt(steps)...)
+			against = append(against, "--against", there)
 		}
 		row := last(b.rows(against...))
 		errors = append(errors, math.Abs(100*row.Num("rel_err")))
 		note("%s: %.3f s, and predicted %.3f s (%+.1f%%), of which %.0f%% is computing", link.name,
 			row.Num("measured_s"), row.Num("time_s"), 100*row.Num("rel_err"), 100*row.Num("compute_s")/row.Num("time_s"))
 	}
-	b.target(stats.Median(errors) <= 5, "LAMMPS is predicted within %.1f%% at the median; target 5%%", stats.Median(errors))
+	b.target(stats.Median(errors) <= 5, "LAMMPS is predicted within %.1f%% at the median; target 5%%",
+		stats.Median(errors))
 }
 
 var loopTime = regexp.MustCompile(`Loop time of (\S+)`)
@@ -82,14 +83,15 @@ func tracingCost(b *bench) {
 	program := filepath.Join(b.dir, "collective")
 	b.run(testkit.OpenMPI.Compiler(), "-O2", filepath.Join(testkit.Root(), "examples", "collective.c"), "-o", program)
 	var peaks [2][2]float64
-	for i, steps := range []int{50_000, 500_000} {
+	for i, steps := range []int{200_000, 2_000_000} {
 		dir := b.fresh()
 		command := local()(b.pongfit, "trace", "-o", dir, "--", program, "barrier", strconv.Itoa(steps), "0")
 		peaks[i][0] = b.measure(command[0], command[1:]...).peak
 		peaks[i][1] = b.measure(b.pongfit, "predict", dir, "--loggp", "L=1us,o=1us,g=1us,G=1ns").peak
 	}
 	for k, what := range []string{"trace", "replay"} {
-		b.target(peaks[1][k] < 1.2*peaks[0][k], "to %s 300,000 calls takes %.0f MB, and 3 million %.0f MB; target no more",
+		b.target(peaks[1][k] < 1.2*peaks[0][k],
+			"to %s 1.2 million calls takes %.0f MB, and 12 million %.0f MB; target no more",
 			what, peaks[0][k]/1e6, peaks[1][k]/1e6)
 	}
 }

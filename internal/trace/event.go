@@ -51,11 +51,16 @@ const (
 	End    = "end"
 	Member = "member"
 
-	Send, Ssend, Bsend = "send", "ssend", "bsend"
-	Recv, Wait         = "recv", "wait"
+	Send  = "send"
+	Ssend = "ssend"
+	Bsend = "bsend"
+	Recv  = "recv"
+	Wait  = "wait"
 
 	// A collective of uneven amounts is its messages, and then Parts.
-	PartSend, PartRecv, Parts = "part_send", "part_recv", "parts"
+	PartSend = "part_send"
+	PartRecv = "part_recv"
+	Parts    = "parts"
 
 	Other       = "other"        // no replay models it
 	Polls       = "polls"        // the total of a call's polls that found nothing

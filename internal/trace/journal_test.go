@@ -8,7 +8,8 @@ import (
 
 func FuzzReadJournal(f *testing.F) {
 	record := func(action byte, rest string) []byte {
-		return append(append([]byte{action, 0, 1, 0, 1, 0, 0, 0}, make([]byte, 8)...), (rest + string(make([]byte, 48)))[:48]...)
+		return append(append([]byte{action, 0, 1, 0, 1, 0, 0, 0}, make([]byte, 8)...),
+			(rest + string(make([]byte, 48)))[:48]...)
 	}
 	f.Add(bytes.Join([][]byte{record(1, "Init"), record(2, ""), record(3, "")}, nil))
 	f.Fuzz(func(t *testing.T, journal []byte) {

@@ -59,7 +59,8 @@ func runToEnd(cmd *exec.Cmd) (code int, err error) {
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = dieWithParent()
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1,
+		syscall.SIGUSR2)
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}

@@ -59,7 +59,8 @@ func (t *Trace) Survey() (*Survey, error) {
 	}
 	if cutOff != nil {
 		return nil, fmt.Errorf("%s was cut off, since %d of its %s did not come to MPI_Finalize (%s); the program is still "+
-			"running, failed or was killed, so trace it again", t.Name, len(cutOff), units.Count(ranks, "rank"), text.Few(cutOff))
+			"running, failed or was killed, so trace it again", t.Name, len(cutOff), units.Count(ranks, "rank"),
+			text.Few(cutOff))
 	}
 	for comm, members := range s.Members {
 		if slices.Contains(members, -1) {
@@ -96,7 +97,8 @@ func (t *Trace) surveyRank(s *Survey, rank int) (last Event, err error) {
 
 func (e *Event) isSound(ranks int64) bool {
 	const longest = 1e9 // seconds
-	return slices.Contains(actions, e.Action) && e.Bytes.N >= 0 && e.Peer.N >= 0 && (e.Peer.N < ranks || e.Action == Begin) &&
+	return slices.Contains(actions, e.Action) && e.Bytes.N >= 0 && e.Peer.N >= 0 &&
+		(e.Peer.N < ranks || e.Action == Begin) &&
 		e.Time >= 0 && e.Compute >= 0 && e.Time+e.Compute < longest
 }
 

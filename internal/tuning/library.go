@@ -17,7 +17,8 @@ const (
 	Unrivalled = "tuned"
 
 	// The families, as mpi.Info names them.
-	OpenMPI, MPICH = "openmpi", "mpich"
+	OpenMPI = "openmpi"
+	MPICH   = "mpich"
 )
 
 // Library is what a launch learnt of its library's algorithms. It is kept in the run's provenance.

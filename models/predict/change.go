@@ -54,7 +54,8 @@ func ParseChange(list string) (c Change, err error) {
 		case factors[name] != nil && isValid && unit == "":
 			*factors[name] = v
 		default:
-			return c, fmt.Errorf("%q is none of latency=FACTOR, bandwidth=FACTOR, processors=FACTOR and added-latency=TIME", item)
+			return c, fmt.Errorf("%q is none of latency=FACTOR, bandwidth=FACTOR, processors=FACTOR and added-latency=TIME",
+				item)
 		}
 	}
 	return c, nil
@@ -83,7 +84,9 @@ func (p *Predictor) sensitivity(program *Program, c Case) (*Sensitivity, error) 
 		change.Latency = cmp.Or(change.Latency, 1) // so that all cases do their collectives alike
 		p.o.Mode, p.o.Change = Mean, change
 		r, err := p.Predict(program, c)
-		failure = cmp.Or(failure, err)
+		if failure == nil {
+			failure = err
+		}
 		return r.Time
 	}
 	s := &Sensitivity{Time: timeWith(Change{}), Speedups: []float64{0.25, 0.5, 1, 2, 4}}
@@ -122,7 +125,8 @@ func tolerance(isBorne func(added float64) bool) float64 {
 func (s *Sensitivity) String() string {
 	const twice = 3 // its place among the speedups
 	saving := func(times []float64) string { return units.Percent(max(1-times[twice]/s.Time, 0)) }
-	answer := fmt.Sprintf("Half the latency would save %s of the time, twice the bandwidth %s, and processors twice as fast %s.",
+	answer := fmt.Sprintf("Half the latency would save %s of the time, twice the bandwidth %s, "+
+		"and processors twice as fast %s.",
 		saving(s.Latency), saving(s.Bandwidth), saving(s.Processors))
 	if math.IsInf(s.Tolerance, 1) {
 		return answer + "\nThe latency does not matter to it."

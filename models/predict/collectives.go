@@ -83,7 +83,8 @@ func (f *fabric) remarkOn(name string, procs int) string {
 		if len(measured.keys) > 1 {
 			span += fmt.Sprintf(" to %.0f", math.Exp2(measured.last()))
 		}
-		return fmt.Sprintf("extrapolated: %s was measured on %s ranks, so on others it is made of single messages", name, span)
+		return fmt.Sprintf("extrapolated: %s was measured on %s ranks, so on others it is made of single messages", name,
+			span)
 	}
 	return ""
 }

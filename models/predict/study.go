@@ -84,7 +84,8 @@ func (s *Study) addTraced() error {
 	for _, other := range s.Traced {
 		i := slices.IndexFunc(s.cases, func(c measuredCase) bool { return c.Procs == other.Procs() })
 		if i < 0 || other.recording == nil {
-			return fmt.Errorf("a trace of --against has %d ranks, and no such case is predicted; trace the same launch", other.Procs())
+			return fmt.Errorf("a trace of --against has %d ranks, and no such case is predicted; trace the same launch",
+				other.Procs())
 		}
 		s.cases[i].launches = append(s.cases[i].launches, other.recording.Time)
 	}

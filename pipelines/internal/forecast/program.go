@@ -33,7 +33,8 @@ func ReadProgram(name string) (*predict.Program, error) {
 			name, strings.Join(predict.BuiltIns(), ", "))
 	}
 	if err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder without a trace; make one with: mpirun pongfit trace -o TRACE -- PROGRAM", name)
+		return nil, fmt.Errorf("%s is a folder without a trace; make one with: mpirun pongfit trace -o TRACE -- PROGRAM",
+			name)
 	}
 	file, err := os.Open(name)
 	if err != nil {

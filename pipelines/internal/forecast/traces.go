@@ -125,7 +125,8 @@ func Record(dir string, rank int, command []string) (code int, err error) {
 		return ending.Code, fmt.Errorf("%s started MPI %d times, and a trace holds one launch; put mpirun before pongfit, "+
 			"as in: mpirun pongfit trace -o TRACE -- PROGRAM", command[0], len(ending.Ranks))
 	case ending.Ranks[0] < 0:
-		return ending.Code, errors.New("nothing was traced: the program's MPI has neither Open MPI's binary interface nor MPICH's")
+		return ending.Code, errors.New("nothing was traced: the program's MPI has neither Open MPI's binary interface nor " +
+			"MPICH's")
 	}
 	return ending.Code, convert(dir, ending.Ranks[0], command)
 }

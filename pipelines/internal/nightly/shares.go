@@ -78,7 +78,8 @@ func (p *plan) writeShares() error {
 		return err
 	}
 	for shard, own := range shares {
-		err := store.WriteFile(p.shardPath(shard, shareFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(own) })
+		err := store.WriteFile(p.shardPath(shard, shareFile),
+			func(w io.Writer) error { return json.NewEncoder(w).Encode(own) })
 		if err != nil {
 			return err
 		}

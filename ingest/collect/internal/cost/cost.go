@@ -1,4 +1,4 @@
-// Package cost reckons how long some measuring takes at most, and how many samples it gives, on a network of known speed.
+// Package cost reckons how long some measuring takes at most, and how many samples it gives, at a known speed.
 package cost
 
 import (
