@@ -26,10 +26,10 @@ func (b *bench) trace(launch launcher, command ...string) (dir, output string) {
 	return dir, b.run(launch(slices.Concat([]string{b.pongfit, "trace", "-o", dir, "--"}, command)...)...)
 }
 
-// tracedLAMMPS traces LAMMPS once in shared memory, and holds its prediction on three links against real runs there.
+// tracedLAMMPS predicts real runs of LAMMPS on three links, each from one trace in shared memory. The machine's speed
+// wanders, and a trace carries that into its prediction, so each run is paired with a trace made just before it.
 func tracedLAMMPS(b *bench) {
-	const steps = 250
-	once, _ := b.trace(local(), melt(steps)...)
+	const steps, launches = 150, 5
 	var errors []float64
 	for _, link := range []struct {
 		name        string
@@ -42,16 +42,17 @@ func tracedLAMMPS(b *bench) {
 			check(bed.Do("delay", 2, link.delay))
 		}
 		launch := onTestbed(bed, 1)
-		network := b.collect(launch, "pingpong", "--sizes", "0,8,1K,4K,16K,32K,60K,128K", "--reps", "40")
-		against := []string{"predict", once, "--from", network}
-		for range 3 {
+		network := b.collect(launch, "oneway", "--sizes", "0,4K,16K,28K,40K,128K", "--calls", "send,sendrecv",
+			"--reps", "30")
+		var own []float64
+		for range launches {
+			once, _ := b.trace(local(), melt(steps)...)
 			there, _ := b.trace(launch, melt(steps)...)
-			against = append(against, "--against", there)
+			own = append(own, 100*last(b.rows("predict", once, "--from", network, "--against", there)).Num("rel_err"))
 		}
-		row := last(b.rows(against...))
-		errors = append(errors, math.Abs(100*row.Num("rel_err")))
-		note("%s: %.3f s, and predicted %.3f s (%+.1f%%), of which %.0f%% is computing", link.name,
-			row.Num("measured_s"), row.Num("time_s"), 100*row.Num("rel_err"), 100*row.Num("compute_s")/row.Num("time_s"))
+		errors = append(errors, math.Abs(stats.Median(own)))
+		note("%s: %+.1f%% at the median of %d launches, from %+.1f%% to %+.1f%%", link.name, stats.Median(own), launches,
+			slices.Min(own), slices.Max(own))
 	}
 	b.target(stats.Median(errors) <= 5, "LAMMPS is predicted within %.1f%% at the median; target 5%%",
 		stats.Median(errors))

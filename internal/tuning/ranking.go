@@ -117,8 +117,7 @@ func (r *Ranking) At(size int64) (places []Place) {
 			places = append(places, p)
 		}
 	}
-	slices.SortFunc(places, func(a,
-		b Place) int {
+	slices.SortFunc(places, func(a, b Place) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Name, b.Name))
 	})
 	return places

@@ -129,3 +129,12 @@ func (m *machine) say(text string) {
 		m.notes = append(m.notes, text)
 	}
 }
+
+// sustained returns the time that a size takes at the link's lasting rate. Of the slopes below that size and below the
+// largest it takes the lesser, since a protocol switch steepens one of them.
+func (c *class) sustained(size float64) float64 {
+	slopeBelow := func(size float64) float64 {
+		return (c.alone().time(size, theMedian) - c.alone().time(size/2, theMedian)) / max(size/2, 1)
+	}
+	return size * min(slopeBelow(size), slopeBelow(c.alone().largest()))
+}

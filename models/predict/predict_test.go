@@ -257,3 +257,16 @@ func TestATrialKeepsToOneLaunchOfAKernel(t *testing.T) {
 		t.Errorf("the median is %g s and the 95th percentile %g s; the launches take 0.1, 0.2 and 0.1", r.Time, r.P95)
 	}
 }
+
+// A shaper of 1 MB/s lets 4 kB through at once after a rest, so 20 kB alone take 16 ms.
+func TestMessagesInARowKeepToAShapedLinksRate(t *testing.T) {
+	shaped := Data{Messages: []Messages{
+		messages(1, 1, 1, 0, map[float64]int64{10e-6: 1}), messages(1, 1, 1, 10e3, map[float64]int64{6e-3: 1}),
+		messages(1, 1, 1, 20e3, map[float64]int64{16e-3: 1}),
+	}}
+	const exchanges = "repeat 100\n send 20kB to 1 - rank\n recv from 1 - rank\n compute %s\nend"
+	for rest, want := range map[string]float64{"0": 2, "2ms": 2, "10ms": 2.6} {
+		got := run(t, fmt.Sprintf(exchanges, rest), 2, shaped, Options{Mode: Mean, PPN: 1})
+		testkit.Near(t, "with a rest of "+rest, got.Time, want, 0.03)
+	}
+}

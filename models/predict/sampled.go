@@ -35,7 +35,13 @@ type sampled struct {
 	lastCalled called
 }
 
-type nodeLoad struct{ out, in, within int32 }
+type nodeLoad struct {
+	out, in, within int32
+
+	// The last message that it sent to another node.
+	lastTo  int32
+	lastEnd float64
+}
 
 // flight is the state of a message, or when a finishing op's transfer began.
 type flight struct {
@@ -267,6 +273,10 @@ func (n *sampled) move(id int32) {
 		f.done = next
 		return
 	}
+	if due := n.dueAfterLast(c, o, f); due > n.now {
+		n.schedule(id, due)
+		return
+	}
 	switch n.score(o, -1); {
 	case o.oneSided:
 		n.release(id)
@@ -276,6 +286,25 @@ func (n *sampled) move(id int32) {
 	default:
 		n.announce(id)
 	}
+}
+
+// dueAfterLast returns the earliest end of a message that closely follows another between the same nodes. A shaped link
+// lets the first bytes after a rest through at once, and measured messages had that rest; one that follows has not.
+// If the message can end now, it becomes its node's last.
+func (n *sampled) dueAfterLast(c *class, o *op, f *flight) (due float64) {
+	ends, within := n.route(o)
+	if within {
+		return 0
+	}
+	sender := &n.nodes[ends[0]]
+	rest := f.began - sender.lastEnd
+	if sender.lastEnd > 0 && sender.lastTo == ends[1] && rest >= 0 && rest < n.now-f.began {
+		due = sender.lastEnd + c.sustained(o.amount)/cmp.Or(n.change.Bandwidth, 1)
+	}
+	if due <= n.now {
+		sender.lastTo, sender.lastEnd = ends[1], n.now
+	}
+	return due
 }
 
 // changed returns a message's time on the changed network. With a handshake it crosses three times.
