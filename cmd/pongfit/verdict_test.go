@@ -22,7 +22,7 @@ func TestPairsThatALogNamesWithoutATableAreMissing(t *testing.T) {
 func TestThreePairsGetNoAllClear(t *testing.T) {
 	log := filepath.Join("..", "..", "ingest", "testdata", "three-pairs.log")
 	args := []string{"check", log, "--host-pattern", `^(ash\d+),(ash\d+)$`}
-	wantInOrder(t, pongfit(t, args...).Stdout, "Cannot tell from 3 pairs", "too few to compare")
+	wantInOrder(t, pongfit(t, args...).Stdout, "Cannot tell from 3 pairs", "too little to compare")
 	pongfitExit(t, []int{exitPartial}, append(args, "--strict")...)
 }
 

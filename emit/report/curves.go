@@ -1,12 +1,10 @@
 package report
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
@@ -109,11 +107,9 @@ func (p *part) distributions() (charts []chart) {
 	byName := map[string][]table.Key{}
 	var names []string
 	for _, k := range slices.SortedFunc(maps.Keys(p.counts), func(a, b table.Key) int { return schema.CompareKeys(&a, &b) }) {
-		name := strings.Join(strings.Fields(k.Op+" "+k.Variant+" "+k.Metric), " ")
-		for i, part := range []string{k.Source, fmt.Sprint(k.NProcs.N, " ranks"), fmt.Sprint(k.Concurrency.N, " at once")} {
-			if []bool{part != "", k.NProcs.Known, k.Concurrency.Known}[i] {
-				name += ", " + part
-			}
+		name := measurement(k.Op, k.Variant, k.Metric) + conditions(&k)
+		if k.Source != "" {
+			name += ", " + k.Source
 		}
 		if k.Op == table.OpSuperstep {
 			continue // its sizes are not comparable across counts of puts
@@ -122,7 +118,7 @@ func (p *part) distributions() (charts []chart) {
 		}
 		byName[name] = append(byName[name], k)
 	}
-	later := func(name string) int { return map[bool]int{false: 1}[strings.HasPrefix(name, table.OpPingPong)] }
+	later := func(name string) int { return map[bool]int{false: 1}[byName[name][0].Op == table.OpPingPong] }
 	slices.SortStableFunc(names, func(a, b string) int { return later(a) - later(b) })
 	for _, name := range names {
 		keys := byName[name]

@@ -1,9 +1,7 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"maps"
 	"math"
 	"slices"
@@ -19,16 +17,28 @@ import (
 // pairs holds every pair's times and fit, which make up most of a page.
 type pairs struct {
 	*health.Picture
+	hosts  []string // the picture's, and then those that findings name as missing
 	places map[string]int32
 	index  map[[2]int32]int
 	model  string
 	curves []models.Curve
 }
 
-func newPairs(picture *health.Picture) *pairs {
-	p := &pairs{Picture: picture, places: map[string]int32{}, index: make(map[[2]int32]int, len(picture.Pairs)), curves: make([]models.Curve, len(picture.Pairs))}
+func newPairs(v *health.Verdict) *pairs {
+	picture := v.Exhibited()
+	p := &pairs{
+		Picture: picture, hosts: slices.Clone(picture.Hosts), places: map[string]int32{},
+		index: make(map[[2]int32]int, len(picture.Pairs)), curves: make([]models.Curve, len(picture.Pairs)),
+	}
 	for i, host := range p.Hosts {
 		p.places[host] = int32(i)
+	}
+	for _, f := range v.Findings {
+		for host := range strings.SplitSeq(f.Hosts, ",") {
+			if _, isKnown := p.places[host]; !isKnown && f.Kind == table.FindingCoverage && f.Unit == "nodes" {
+				p.places[host], p.hosts = int32(len(p.hosts)), append(p.hosts, host)
+			}
+		}
 	}
 	for i, ends := range p.Pairs {
 		p.index[ends] = i
@@ -60,94 +70,86 @@ func (p *pairs) addModel(m *table.Model) {
 	}
 }
 
-// The page holds numbers in columns of 16 bits, each as its low bytes and then its high ones, and all gzipped.
-// A positive value is stored as its logarithm, in steps of 1/logSteps from e^-leastLog; 0 stands for none.
-const logSteps, leastLog = 500, 45
-
-func level(log float64) uint16 {
-	if !(log > -leastLog) {
-		return 0
-	}
-	return uint16(min(math.Round((log+leastLog)*logSteps), math.MaxUint16))
-}
-
-type packer struct {
-	bytes.Buffer
-	zip     *gzip.Writer
-	lengths []int
-}
-
-// add appends a column, and returns its number.
-func (k *packer) add(n int, at func(i int) uint16) int {
-	planes := make([]byte, 2*n)
-	for i := range n {
-		v := at(i)
-		planes[i], planes[n+i] = byte(v), byte(v>>8)
-	}
-	_, _ = k.zip.Write(planes) // a Buffer does not fail
-	k.lengths = append(k.lengths, n)
-	return len(k.lengths) - 1
-}
-
-func (k *packer) logs(values []float32) int {
-	if values == nil {
-		return -1
-	}
-	return k.add(len(values), func(i int) uint16 { return level(float64(values[i])) })
-}
-
 // mostTimes bounds pairs × sizes; beyond it, only some of the sizes are shown.
 const mostTimes = 6_000_000
 
 // encode returns what pairs.js reads.
 func (p *pairs) encode(v *health.Verdict) map[string]any {
-	k := &packer{}
-	k.zip, _ = gzip.NewWriterLevel(k, 3) // the level is valid
-	tree, _ := topology.FromRows(p.Topology)
-	order, groups := ordered(tree)
+	k := newPacker()
 	data := map[string]any{
-		"hosts": p.Hosts, "order": order, "groups": groups, "op": p.Op, "model": p.model, "nights": p.Nights, "logSteps": logSteps, "leastLog": leastLog,
-		"first":   k.add(len(p.Pairs), func(i int) uint16 { return uint16(p.Pairs[i][0]) }),
-		"second":  k.add(len(p.Pairs), func(i int) uint16 { return uint16(p.Pairs[i][1]) }),
-		"classes": k.add(len(p.Pairs), func(i int) uint16 { return uint16(p.Classes[i]) }),
+		"hosts": p.hosts, "model": p.model, "nights": p.Nights, "trends": p.trends(),
+		"measurement": measurement(p.Op, p.Variant, p.Metric), "isRate": isRate(p.Op, p.Metric),
+		"list": packList(k, p.Pairs, func(i int) int { return p.Classes[i] }),
 	}
-	data["isRate"] = ops.IsRate(&table.Key{Op: p.Op, Metric: p.Metric})
-	var sizes []int64
-	var times []int
-	for i, n := 0, min(len(p.Sizes), max(mostTimes/len(p.Pairs), 4)); i < n; i++ {
-		at := i * (len(p.Sizes) - 1) / max(n-1, 1)
-		sizes, times = append(sizes, p.Sizes[at]), append(times, k.logs(p.Times[at]))
-	}
-	var metrics []map[string]any
-	for _, m := range p.Metrics {
-		trends := []line{trend("all pairs", m.Trend)}
-		for _, name := range slices.Sorted(maps.Keys(m.Trends)) {
-			trends = append(trends, trend(name, m.Trends[name]))
-		}
-		metrics = append(metrics, map[string]any{"name": m.Name, "size": m.Size, "now": k.logs(m.Now), "before": k.logs(m.Before), "trends": trends})
-	}
-	segments := slices.Concat(p.curves...)
-	for name, at := range []func(s models.Segment) uint16{
-		func(s models.Segment) uint16 { return level(math.Log(float64(s.From))) },
-		func(s models.Segment) uint16 { return level(math.Log(s.Intercept)) },
-		func(s models.Segment) uint16 { return level(math.Log(s.Slope)) },
-	} {
-		data[[]string{"starts", "intercepts", "slopes"}[name]] = k.add(len(segments), func(i int) uint16 { return at(segments[i]) })
-	}
-	data["segments"] = k.add(len(p.curves), func(i int) uint16 { return uint16(len(p.curves[i])) })
-	var marked [][]int32
-	for _, f := range v.Findings {
-		places := []int32{}
-		for host := range strings.SplitSeq(f.Hosts, ",") {
-			if at, has := p.places[host]; has && f.Kind != table.FindingCoverage {
-				places = append(places, at)
-			}
-		}
-		marked = append(marked, places)
-	}
-	_ = k.zip.Close()
-	data["sizes"], data["times"], data["metrics"], data["marked"], data["lengths"], data["packed"] = sizes, times, metrics, marked, k.lengths, k.Bytes()
+	data["order"], data["levels"] = p.hierarchy()
+	data["sizes"], data["fits"] = p.packSizes(k), p.packFits(k)
+	data["layers"], data["exhibits"] = p.packLayers(k), p.exhibits(v)
+	k.finish(data)
 	return data
+}
+
+func isRate(op, metric string) bool { return ops.IsRate(&table.Key{Op: op, Metric: metric}) }
+
+func packList(k *packer, ends [][2]int32, classOf func(pair int) int) map[string]int {
+	return map[string]int{
+		"first":   k.whole(len(ends), func(i int) int64 { return int64(ends[i][0]) }),
+		"second":  k.whole(len(ends), func(i int) int64 { return int64(ends[i][1]) }),
+		"classes": k.add(len(ends), func(i int) uint16 { return uint16(classOf(i)) }),
+	}
+}
+
+func (p *pairs) packSizes(k *packer) []map[string]any {
+	shown := min(len(p.Sizes), max(mostTimes/len(p.Pairs), 4))
+	sizes := make([]map[string]any, shown)
+	for i := range sizes {
+		at := i * (len(p.Sizes) - 1) / max(shown-1, 1)
+		sizes[i] = map[string]any{
+			"size": p.Sizes[at], "now": k.logs(p.Times[at]), "change": k.changes(p.Times[at], p.Earlier[at]),
+		}
+	}
+	return sizes
+}
+
+func (p *pairs) packFits(k *packer) map[string]int {
+	segments := slices.Concat(p.curves...)
+	return map[string]int{
+		"counts":     k.add(len(p.curves), func(i int) uint16 { return uint16(len(p.curves[i])) }),
+		"starts":     k.whole(len(segments), func(i int) int64 { return min(segments[i].From, math.MaxUint32) }),
+		"intercepts": k.add(len(segments), func(i int) uint16 { return level(math.Log(segments[i].Intercept)) }),
+		"slopes":     k.add(len(segments), func(i int) uint16 { return level(math.Log(segments[i].Slope)) }),
+	}
+}
+
+func (p *pairs) packLayers(k *packer) []map[string]any {
+	layers := make([]map[string]any, len(p.Layers))
+	lists := map[*[2]int32]map[string]int{} // the layers of a launch share its pairs
+	for i, l := range p.Layers {
+		if lists[&l.Pairs[0]] == nil {
+			lists[&l.Pairs[0]] = packList(k, l.Pairs, func(pair int) int { return int(l.Classes[pair]) })
+		}
+		name := operation(l.Op, l.Variant)
+		if l.Run != "" {
+			name += " in run " + l.Run
+		}
+		layers[i] = map[string]any{
+			"operation": name, "measurement": measurement(l.Op, l.Variant, l.Metric), "isRate": isRate(l.Op, l.Metric),
+			"kind": l.Kind, "size": l.Size, "isDirected": l.IsDirected,
+			"list": lists[&l.Pairs[0]], "now": k.logs(l.Now), "change": k.changes(l.Now, l.Before),
+		}
+	}
+	return layers
+}
+
+func (p *pairs) trends() []map[string]any {
+	all := make([]map[string]any, len(p.Metrics))
+	for i, m := range p.Metrics {
+		lines := []line{trend("all pairs", m.Trend)}
+		for _, name := range slices.Sorted(maps.Keys(m.Trends)) {
+			lines = append(lines, trend(name, m.Trends[name]))
+		}
+		all[i] = map[string]any{"kind": m.Name, "size": m.Size, "lines": lines}
+	}
+	return all
 }
 
 func trend(name string, seconds []float64) line {
@@ -158,18 +160,24 @@ func trend(name string, seconds []float64) line {
 	return l
 }
 
-// ordered returns the hosts in an order that keeps each group together, and each host's group at every level below the top.
-func ordered(tree *topology.Tree) (order []int, groups [][]int) {
-	groups = [][]int{}
-	for level := 1; level < len(tree.Levels); level++ {
-		_, of := tree.Groups(level)
-		groups = append(groups, of)
-	}
-	for h := range tree.Hosts {
+// hierarchy returns the hosts in an order that keeps each group together, and at every level below the top the groups'
+// names and each host's group. Hosts that the night lacks come last, in a group of their own.
+func (p *pairs) hierarchy() (order []int, levels []map[string]any) {
+	tree, _ := topology.FromRows(p.Topology) // they are a tree's own rows
+	for h := range p.hosts {
 		order = append(order, h)
 	}
-	for _, of := range groups {
+	levels = []map[string]any{}
+	for level := 1; level < len(tree.Levels); level++ {
+		names, ofTree := tree.Groups(level)
+		of := slices.Repeat([]int{len(names)}, len(p.hosts))
+		for h, host := range tree.Hosts {
+			if at, isShown := p.places[host]; isShown {
+				of[at] = ofTree[h]
+			}
+		}
 		slices.SortStableFunc(order, func(a, b int) int { return of[a] - of[b] })
+		levels = append(levels, map[string]any{"names": append(names, "missing"), "of": of})
 	}
-	return order, groups
+	return order, levels
 }

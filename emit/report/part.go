@@ -58,7 +58,7 @@ func (p *part) data() map[string]any {
 	data := map[string]any{
 		"distributions": p.distributions(), "plogp": plogpCurves(p.shownPLogP()), "bsp": bspCurves(p.bsp),
 	}
-	if p.pairs != nil {
+	if p.pairs != nil && len(p.pairs.Pairs) > 0 {
 		data["pairs"] = p.pairs.encode(p.verdict)
 	}
 	return data
@@ -71,10 +71,12 @@ type view struct {
 	Mood           string // a class of the style sheet
 	Unjudged       string
 	Origin         []string
-	Runs           []table.Run
+	Coverage       string
+	Switches       []string // by finding: whose uplink it is about, if any's
+	Cautions       []string // of the PLogP and LogGP models
 
-	Setup, Classes, LogGP, BSP rows
-	Loads                      []titled
+	Runs, Setup, Classes, PLogP, LogGP, BSP rows
+	Loads                                   []titled
 }
 
 // Values of view.Mood. Without a verdict there is none.
@@ -88,7 +90,12 @@ func (p *part) view(page *Page) *view {
 	v := &view{
 		Setting: labels.DescribeSetting(&p.scope), Night: p.scope.Night, Verdict: p.verdict, Origin: page.Origin,
 		Classes: classTable(p.classes), LogGP: logGPTable(p.shownPLogP()), BSP: bspTable(p.bsp),
-		Loads: loadTables(p.loads),
+		Loads: loadTables(p.loads), PLogP: plogpTable(p.shownPLogP()), Cautions: cautions(p.shownPLogP()),
+		Coverage: coverageOf(p.verdict, p.pairs),
+	}
+	var runs []table.Run
+	if p.verdict != nil {
+		runs = p.verdict.Runs
 	}
 	switch {
 	case p.verdict == nil:
@@ -96,15 +103,18 @@ func (p *part) view(page *Page) *view {
 		if v.Unjudged == "" {
 			v.Unjudged = health.ErrNoPairs.Error()
 		}
-		v.Runs = slices.DeleteFunc(slices.Clone(page.Runs), func(r table.Run) bool { return !p.mayHold(&r) })
+		runs = slices.DeleteFunc(slices.Clone(page.Runs), func(r table.Run) bool { return !p.mayHold(&r) })
 	case p.verdict.Answer() == health.Degraded:
-		v.Runs, v.Mood = p.verdict.Runs, degraded
+		v.Mood = degraded
+		for _, e := range p.pairs.Exhibits {
+			v.Switches = append(v.Switches, e.Switch)
+		}
 	case p.verdict.Answer() == health.CannotTell:
-		v.Runs, v.Mood = p.verdict.Runs, unsure
+		v.Mood = unsure
 	default:
-		v.Runs, v.Mood = p.verdict.Runs, healthy
+		v.Mood = healthy
 	}
-	v.Setup = setupTable(v.Runs)
+	v.Runs, v.Setup = runTable(runs), setupTable(runs)
 	return v
 }
 

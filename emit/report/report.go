@@ -11,6 +11,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/tuning"
 	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/table"
 )
@@ -25,6 +26,9 @@ type Page struct {
 	mutex  sync.Mutex
 	parts  map[table.Key]*part // by scope
 	judged map[table.Key]*part // by setting
+
+	rankings    []titled
+	comparisons []comparison
 }
 
 // Judge sets the verdict of a cluster and its labels, and with it the night that their part is of.
@@ -33,15 +37,15 @@ func (p *Page) Judge(v *health.Verdict) {
 	if p.judged == nil {
 		p.judged = map[table.Key]*part{}
 	}
-	judged := &part{scope: scope, verdict: v}
-	if v.Pairs > 0 {
-		judged.pairs = newPairs(v.Picture())
-	}
-	p.judged[schema.Setting(&scope)] = judged
+	p.judged[schema.Setting(&scope)] = &part{scope: scope, verdict: v, pairs: newPairs(v)}
 }
 
 // partOf returns the part that a row goes into, or nil if its setting was judged on another night.
+// The algorithms of a collective are shown as one ranking, and not as a part each.
 func (p *Page) partOf(k *table.Key) *part {
+	if k.DstHost == "" && labels.Get(k.Labels, tuning.Label) != "" {
+		return nil
+	}
 	if judged := p.judged[schema.Setting(k)]; judged != nil {
 		if judged.scope.Night != k.Night {
 			return nil
@@ -106,7 +110,13 @@ func asset(names ...string) (all string) {
 
 // Write writes the page.
 func (p *Page) Write(w io.Writer) error {
-	functions := template.FuncMap{"sentence": health.Sentence}
+	functions := template.FuncMap{
+		"sentence": health.Sentence,
+		"evidence": func(f *table.Finding) []string {
+			measured, command := health.Evidence(f)
+			return []string{measured, command}
+		},
+	}
 	t, err := template.New("page.html.tmpl").Funcs(functions).ParseFS(assets, "assets/*.tmpl")
 	if err != nil {
 		return err
@@ -117,9 +127,14 @@ func (p *Page) Write(w io.Writer) error {
 		views, data = append(views, own.view(p)), append(data, own.data())
 	}
 	first := max(slices.IndexFunc(views, func(v *view) bool { return v.Mood == degraded }), 0)
+	compared := [][]chart{}
+	for _, c := range p.comparisons {
+		compared = append(compared, c.charts)
+	}
 	return t.Execute(w, map[string]any{
-		"Views": views, "First": first, "Shown": views[first], "Data": data,
+		"Views": views, "First": first, "Shown": views[first], "Rankings": p.rankings, "Comparisons": p.comparisons,
+		"Data":   map[string]any{"parts": data, "comparisons": compared},
 		"Style":  template.CSS(asset("page.css")),
-		"Script": template.JS(asset("chart.js", "pairs.js", "heatmap.js", "page.js")),
+		"Script": template.JS(asset("basics.js", "chart.js", "pairs.js", "panel.js", "heatmap.js", "explorer.js", "page.js")),
 	})
 }

@@ -36,7 +36,7 @@ func setupTable(runs []table.Run) (body rows) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		body = append(body, []string{name, strings.Join(values[name], "; ")})
 	}
-	return headed(body, "Set-up", "")
+	return headed(body, "Set-up", "Value")
 }
 
 func classTable(classes []table.Model) (body rows) {
@@ -51,10 +51,17 @@ func classTable(classes []table.Model) (body rows) {
 			latency = "-"
 		}
 		bandwidth := units.Rate(float64(m.MaxSize.N)/c.Time(m.MaxSize.N)) + " at " + units.Size(m.MaxSize.N)
-		measured := strings.TrimSpace(m.Op + " " + m.Variant)
-		body = append(body, []string{m.Class, measured, m.Name, latency, bandwidth, units.Percent(m.RelErr)})
+		var switches []string
+		for _, segment := range c[1:] {
+			switches = append(switches, units.Size(segment.From))
+		}
+		body = append(body, []string{
+			classWords(m.Class), operation(m.Op, m.Variant), m.Name, latency, bandwidth, units.Percent(m.RelErr),
+			cmp.Or(strings.Join(switches, ", "), "-"),
+		})
 	}
-	return headed(body, "Class of pair", "Measured", "Model", "Latency", "Bandwidth", "Its pairs differ by")
+	return headed(body, "Class of pair", "Measured", "Model", "Latency", "Bandwidth", "Its pairs differ by",
+		"New segments from")
 }
 
 type titled struct {
@@ -75,6 +82,24 @@ func loadTables(all []table.Model) (tables []titled) {
 		}
 	}
 	return tables
+}
+
+func plogpTable(all []table.Model) (body rows) {
+	for i := range all {
+		if m := &all[i]; m.Name == "plogp" {
+			body = append(body, []string{m.Label(), units.Seconds(m.Value("L"))})
+		}
+	}
+	return headed(body, "PLogP", "L")
+}
+
+func cautions(all []table.Model) (warnings []string) {
+	for i := range all {
+		if m := &all[i]; m.Warning != "" {
+			warnings = append(warnings, m.Name+" of "+m.Label()+": "+m.Warning)
+		}
+	}
+	return warnings
 }
 
 func logGPTable(all []table.Model) (body rows) {

@@ -23,7 +23,7 @@ func (j *judging) verdict() *Verdict {
 	v := &Verdict{
 		Cluster: tonight.Cluster, Night: tonight.Name, Labels: tonight.Labels, Runs: tonight.Runs,
 		Nodes: len(tonight.hosts), Pairs: len(main.pairs), Earlier: len(main.history.nights),
-		main: main, blamed: map[string][]int32{},
+		main: main, judged: j.judged, reports: map[int]*report{}, blamed: map[string][]int32{},
 	}
 	order := []string{table.FindingCluster, table.FindingGroup, table.FindingNode, table.FindingLink}
 	slices.SortStableFunc(j.reports, func(a, b *report) int {
@@ -42,6 +42,9 @@ func (j *judging) verdict() *Verdict {
 	}
 	ofUplinks, underLoad := j.judgeUplinks()
 	v.Findings = slices.Concat(ofUplinks, v.Findings, j.coverage())
+	for i, r := range j.reports {
+		v.reports[len(ofUplinks)+i] = r
+	}
 	v.Covered = j.covered(main, underLoad)
 	j.noteGaps(main)
 	return j.completed(v)
@@ -85,7 +88,7 @@ func (j *judging) completed(v *Verdict) *Verdict {
 			f.Changed = changes(nights[at-1], nights[at])
 		}
 	}
-	v.Notes, v.Doubts, v.Warnings = j.notes, j.doubts, j.warnings()
+	v.Notes, v.Doubts, v.Warnings, v.Limits = j.notes, j.doubts, j.warnings(), j.options.limits()
 	return v
 }
 
@@ -100,13 +103,17 @@ func (j *judging) covered(main *attribution, underLoad string) string {
 	} else {
 		what += atSize(sizes[0])
 	}
+	var others []string
 	for _, a := range j.judged {
 		if name := strings.TrimSpace(a.sweep.op + " " + a.sweep.variant); a.sweep != main.sweep && a.isFirstLaunch {
-			what += ", and " + name
+			others = append(others, name)
 		}
 	}
 	if underLoad != "" {
-		what += ", and " + underLoad
+		others = append(others, underLoad)
+	}
+	if last := len(others) - 1; last >= 0 {
+		what = strings.Join(append([]string{what}, others[:last]...), ", ") + ", and " + others[last]
 	}
 	var seen []string
 	for _, one := range []struct {
@@ -128,7 +135,7 @@ func (j *judging) covered(main *attribution, underLoad string) string {
 	case !main.sweep.sharesSizes():
 		j.doubt("the pairs were measured at different sizes, so they cannot be compared; measure all at the same ones")
 	case math.IsInf(best, 1) && !hasLimits:
-		j.doubt("%s of %s are too few to compare; measure four nodes or more, or give --history, "+
+		j.doubt("there is too little to compare in %s of %s; measure four nodes or more, or give --history, "+
 			"--max-latency or --min-bandwidth", units.Count(len(main.pairs), "pair"), units.Count(main.measuredHosts(), "node"))
 	case best > max(blindFrom, 2*main.views[0].least) && !math.IsInf(best, 1):
 		j.doubt("similar pairs differ so much that even a node twice as slow could have been missed; " +

@@ -37,6 +37,7 @@ type report struct {
 
 	judged   *attribution
 	pairs    []int32
+	quoted   quotation
 	launches int // of that sweep, in which it was found
 }
 
@@ -79,6 +80,7 @@ func (a *attribution) newReport(c *cause, size int64, observed, expected reading
 		names = append(names, a.hosts[h])
 	}
 	found := &report{judged: a, pairs: c.pairs, launches: 1, isWhole: c.shape == wholeNode || c.shape == wholeGroup}
+	found.quoted = a.quote(c, observed.pair, size)
 	found.Finding = table.Finding{
 		Kind: c.shape.kind(), Hosts: strings.Join(names, ","), Metric: a.metricAt(size), Unit: "s",
 		Observed: observed.value, Expected: expected.value, Ratio: observed.value / expected.value,

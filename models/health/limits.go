@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -15,6 +16,19 @@ type limit struct {
 	size    int64
 	seconds float64
 	words   string
+}
+
+func (o *Options) limits() (words []string) {
+	if o.MaxLatency > 0 {
+		words = append(words, "a latency of at most "+units.Seconds(o.MaxLatency))
+	}
+	if o.MinBandwidth > 0 {
+		words = append(words, "a bandwidth of at least "+units.Rate(o.MinBandwidth))
+	}
+	if len(o.Expect) > 0 {
+		words = append(words, "the nodes "+topology.Compress(o.Expect)+" measured")
+	}
+	return words
 }
 
 // smallUpTo is the largest size whose time can stand for latency.

@@ -19,6 +19,11 @@ type Picture struct {
 	Sizes   []int64     // those that most pairs have
 	Times   [][]float32 // by size and pair: the logarithm of seconds
 
+	// Only [Verdict.Exhibited] fills these in.
+	Earlier  [][]float32 // as Times: the median over earlier nights; nil for a size that none of them has
+	Layers   []Layer
+	Exhibits []Exhibit // by finding
+
 	// Metrics are latency and bandwidth, where they were measured.
 	Metrics []Metric
 	Nights  []string // the earlier ones and the one judged
@@ -66,6 +71,20 @@ func (v *Verdict) Picture() *Picture {
 	if largest := slices.Max(a.sweep.sizes); a.metricAt(largest) == bandwidthMetric {
 		p.Metrics = append(p.Metrics, v.metric(shown, a.timeBands()-1, largest))
 	}
+	return p
+}
+
+// Exhibited returns the Picture, with all that it takes to show each finding's evidence.
+func (v *Verdict) Exhibited() *Picture {
+	p := v.Picture()
+	if a := v.main; a != nil {
+		shown := a.slowerDirections()
+		for _, size := range a.sweep.sizes {
+			p.Earlier = append(p.Earlier, a.earlierLogTimes(shown, size))
+		}
+	}
+	p.addLayers(v)
+	p.addExhibits(v)
 	return p
 }
 

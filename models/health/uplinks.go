@@ -230,8 +230,14 @@ func (n *Night) uplinkHosts() (hosts []string) {
 	return slices.Compact(hosts)
 }
 
-func uplinkSentence(f *table.Finding) string {
+// switchOf returns the switch whose uplink a finding of capacity is about.
+func switchOf(f *table.Finding) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(f.Evidence, uplinkWords), " is full: ")
+	return name
+}
+
+func uplinkSentence(f *table.Finding) string {
+	name := switchOf(f)
 	if f.Hosts != "" {
 		name += " (" + topology.Compress(strings.Split(f.Hosts, ",")) + ")"
 	}

@@ -26,7 +26,11 @@ type Verdict struct {
 	Spared   []string // why nodes of the findings are not on the drain list
 
 	Runs []table.Run
+	// Limits says in words what the night was asked to meet, beside being like itself and its earlier nights.
+	Limits []string
 
+	judged   []*attribution
+	reports  map[int]*report    // by the place of their findings
 	main     *attribution       // nil for a night of uplinks alone
 	blamed   map[string][]int32 // the pairs of its first findings
 	isSpared map[string]bool    // by host

@@ -1,45 +1,17 @@
-"use strict";
 
-/** @typedef {{name: string, points: number[][] | null, marks?: boolean, bare?: boolean, colour?: string, dash?: string}} Line */
-/** @typedef {{title: string, format: (v: number) => string, scale: "log" | "size" | "linear", ticks?: number[], include?: number[]}} Axis */
+/**
+ * A line with `upTo` is the band between the two.
+ * @typedef {{name: string, points: number[][] | null, upTo?: number[][], marks?: boolean, bare?: boolean, colour?: string, dash?: string, faint?: boolean}} Line
+ * @typedef {{title: string, format: (v: number) => string, scale: "log" | "size" | "linear", ticks?: number[], include?: number[]}} Axis
+ * @typedef {{height?: number, shaded?: number[], rules?: number[]}} Extras
+ * @typedef {{at: (v: number) => number, ticks: number[]}} Placing
+ */
 
-// Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-const colours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"];
+/** @type {(i: number) => string} */
+const colour = (i) => `var(--c${i % 8})`;
 
-/** @type {(v: number, from: number, step: number, units: string[]) => string} */
-function scaled(v, from, step, units) {
-  if (!Number.isFinite(v)) return "not measured";
-  let i = 0;
-  for (v /= from; v >= step * 0.9995 && i < units.length - 1; i++) v /= step;
-  return `${Number(v.toPrecision(v >= 1000 ? 4 : 3))} ${units[i]}`;
-}
-
-/** @type {Record<string, (v: number) => string>} */
-const say = {
-  time: (v) => scaled(v, 1e-9, 1000, ["ns", "µs", "ms", "s"]),
-  rate: (v) => scaled(v, 1, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]),
-  size: (v) => scaled(v, 1, 1024, ["B", "KiB", "MiB", "GiB"]),
-  times: (v) => (Number.isFinite(v) ? `${Number(v.toPrecision(3))}×` : "not measured"),
-  share: (v) => (v >= 1e-4 ? `${Number((100 * v).toPrecision(2))}%` : v.toExponential(0)),
-};
-
-/** @type {(selector: string) => HTMLElement} */
-const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-
-/** @type {(parent: Element, name: string, text?: string) => HTMLElement} */
-function addHTML(parent, name, text = "") {
-  const e = parent.appendChild(document.createElement(name));
-  e.textContent = text;
-  return e;
-}
-
-/** @type {(parent: Element, name: string, attributes: Record<string, string | number>, text?: string) => Element} */
-function addSVG(parent, name, attributes, text = "") {
-  const e = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", name));
-  for (const [key, value] of Object.entries(attributes)) e.setAttribute(key, String(value));
-  e.textContent = text;
-  return e;
-}
+/** @type {Axis} */
+const bySize = { title: "message size", format: say.size, scale: "size" };
 
 /** @type {(axis: Axis, lo: number, hi: number) => number[]} */
 function ticksOf(axis, lo, hi) {
@@ -57,7 +29,7 @@ function ticksOf(axis, lo, hi) {
   return ticks.filter((v) => v >= lo && v <= hi);
 }
 
-/** @type {(axis: Axis, values: number[], from: number, to: number) => {at: (v: number) => number, ticks: number[]}} */
+/** @type {(axis: Axis, values: number[], from: number, to: number) => Placing} */
 function place(axis, values, from, to) {
   // An empty message is drawn where half a byte would be.
   const bend = (/** @type {number} */ v) => (axis.scale === "linear" ? v : Math.log(axis.scale === "size" ? Math.max(v, 0.5) : v));
@@ -70,41 +42,80 @@ function place(axis, values, from, to) {
   return { at: (v) => from + ((bend(v) - lo) / (hi - lo)) * (to - from), ticks };
 }
 
-/** @type {(parent: Element, lines: Line[], x: Axis, y: Axis, height?: number) => void} */
-function drawChart(parent, lines, x, y, height = 280) {
+/** Draws at the parent's own width, so that text keeps its size on any screen.
+ * @type {(parent: Element, lines: Line[], x: Axis, y: Axis, extras?: Extras) => void} */
+function drawChart(parent, lines, x, y, { height = 280, shaded, rules = [] } = {}) {
   parent.replaceChildren();
-  const all = lines.flatMap((l) => l.points ?? []);
+  const all = lines.flatMap((l) => (l.points ?? []).concat(l.upTo ?? []));
   if (all.length === 0) return;
-  const [width, left, right, top, bottom] = [600, 88, 580, 8, height - 40];
+  const width = Math.max(parent.clientWidth, 280);
+  const [left, right, top, bottom] = [88, width - 22, rules.length ? 20 : 8, height - 40];
   const svg = addSVG(parent, "svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${y.title} by ${x.title}` });
-  const xs = place(x, all.map((p) => p[0]), left, right), ys = place(y, all.map((p) => p[1]), bottom, top);
-  for (const v of xs.ticks) {
-    addSVG(svg, "path", { d: `M${xs.at(v)} ${top}V${bottom}`, stroke: "#eceff2" });
-    addSVG(svg, "text", { x: xs.at(v), y: bottom + 16, "text-anchor": "middle" }, x.format(v));
-  }
-  for (const v of ys.ticks) {
-    addSVG(svg, "path", { d: `M${left} ${ys.at(v)}H${right}`, stroke: "#eceff2" });
-    addSVG(svg, "text", { x: left - 6, y: ys.at(v) + 4, "text-anchor": "end" }, y.format(v));
-  }
-  addSVG(svg, "path", { d: `M${left} ${top}V${bottom}H${right}`, stroke: "#aab2bd", fill: "none" });
-  addSVG(svg, "text", { x: (left + right) / 2, y: height - 5, "text-anchor": "middle" }, x.title);
-  addSVG(svg, "text", { transform: `translate(12 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, y.title);
+  const xs = place(x, all.map((p) => p[0]), left, right);
+  const ys = place(y, all.map((p) => p[1]), bottom, top);
   const key = addHTML(parent, "div");
   key.className = "key";
-  lines.forEach((line, i) => {
-    if (!line.points?.length) return;
-    const colour = line.colour ?? colours[i % colours.length];
-    const stroke = { stroke: colour, fill: "none", "stroke-width": 1.8, "stroke-dasharray": line.dash ?? "none" };
-    const item = line.name ? addHTML(key, "span") : document.createElement("span"), sample = addSVG(item, "svg", { viewBox: "0 0 26 10" });
-    item.append(line.name);
-    if (!line.bare) {
-      addSVG(svg, "polyline", { points: line.points.map((p) => `${xs.at(p[0])},${ys.at(p[1])}`).join(" "), ...stroke });
-      addSVG(sample, "path", { d: "M0 5H22", ...stroke });
-    }
-    if (!line.marks) return;
-    addSVG(sample, "circle", { cx: 11, cy: 5, r: 3, fill: colour });
-    for (const p of line.points) {
-      addSVG(addSVG(svg, "circle", { cx: xs.at(p[0]), cy: ys.at(p[1]), r: 3, fill: colour }), "title", {}, `${x.format(p[0])}: ${y.format(p[1])}`);
-    }
-  });
+  if (shaded) {
+    const [from, to] = [Math.max(xs.at(shaded[0]) - 6, left), Math.min(xs.at(shaded[1]) + 6, right)];
+    addSVG(svg, "rect", { class: "fault", x: from, y: top, width: to - from, height: bottom - top, fill: "var(--fault)" });
+    const sizes = [...new Set(shaded)].map(x.format).join(" to ");
+    addSVG(addToKey(key, `at fault: ${sizes}`), "rect", { width: 22, height: 10, fill: "var(--fault)", stroke: "var(--bad)" });
+  }
+  for (const v of xs.ticks) addSVG(svg, "path", { d: `M${xs.at(v)} ${top}V${bottom}`, stroke: "var(--rule)" });
+  labelAlong(svg, xs.ticks, xs, x, bottom + 16);
+  for (const v of ys.ticks) {
+    addSVG(svg, "path", { d: `M${left} ${ys.at(v)}H${right}`, stroke: "var(--rule)" });
+    addSVG(svg, "text", { x: left - 6, y: ys.at(v) + 4, "text-anchor": "end" }, y.format(v));
+  }
+  const rule = { stroke: "var(--edge)", "stroke-dasharray": "2 3" };
+  for (const v of rules) addSVG(svg, "path", { d: `M${xs.at(v)} ${top - 4}V${bottom}`, ...rule });
+  labelAlong(svg, rules, xs, x, top - 8);
+  if (rules.length) addSVG(addToKey(key, "a new segment starts"), "path", { d: "M11 0V10", ...rule });
+  addSVG(svg, "path", { d: `M${left} ${top}V${bottom}H${right}`, stroke: "var(--edge)", fill: "none" });
+  addSVG(svg, "text", { x: (left + right) / 2, y: height - 5, "text-anchor": "middle" }, x.title);
+  addSVG(svg, "text", { transform: `translate(12 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, y.title);
+  for (const [i, line] of lines.entries()) {
+    if (!line.points?.length) continue;
+    const spot = (/** @type {number[]} */ p) => ({ x: xs.at(p[0]), y: ys.at(p[1]), words: `${x.format(p[0])}: ${y.format(p[1])}` });
+    drawLine(svg, addToKey(line.name ? key : document.createElement("div"), line.name), { colour: colour(i), ...line }, spot);
+  }
+}
+
+/** Labels as many of some values as have room. @type {(svg: Element, values: number[], xs: Placing, x: Axis, y: number) => void} */
+function labelAlong(svg, values, xs, x, y) {
+  let taken = -Infinity;
+  for (const v of values) {
+    const half = 3.7 * x.format(v).length + 2;
+    if (xs.at(v) - half < taken) continue;
+    taken = xs.at(v) + half;
+    addSVG(svg, "text", { x: xs.at(v), y, "text-anchor": "middle" }, x.format(v));
+  }
+}
+
+/** Returns the place for an entry's sample. @type {(key: Element, name: string) => Element} */
+function addToKey(key, name) {
+  const item = addHTML(key, "span");
+  const sample = addSVG(item, "svg", { viewBox: "0 0 26 10", "aria-hidden": "true" });
+  item.append(name);
+  return sample;
+}
+
+/** @type {(svg: Element, sample: Element, line: Line & {colour: string}, spot: (p: number[]) => {x: number, y: number, words: string}) => void} */
+function drawLine(svg, sample, line, spot) {
+  const spots = (line.points ?? []).concat([...(line.upTo ?? [])].reverse()).map(spot);
+  const points = spots.map((s) => `${s.x},${s.y}`).join(" ");
+  if (line.upTo) {
+    addSVG(svg, "polygon", { points, fill: line.colour, opacity: 0.3 });
+    addSVG(sample, "rect", { width: 22, height: 10, fill: line.colour, opacity: 0.3 });
+    return;
+  }
+  if (!line.bare) {
+    const stroke = { stroke: line.colour, fill: "none", "stroke-width": line.faint ? 0.8 : 1.8, "stroke-dasharray": line.dash ?? "none" };
+    addSVG(svg, "polyline", { points, ...stroke });
+    addSVG(sample, "path", { d: "M0 5H22", ...stroke });
+  }
+  if (line.marks) {
+    addSVG(sample, "circle", { cx: 11, cy: 5, r: 3, fill: line.colour });
+    for (const s of spots) addSVG(addSVG(svg, "circle", { cx: s.x, cy: s.y, r: 3, fill: line.colour }), "title", {}, s.words);
+  }
 }

@@ -1,95 +1,129 @@
 
-/** @typedef {{name: string, lines: Line[], isRate?: boolean}} Chart */
+/**
+ * @typedef {{name: string, lines: Line[], isRate?: boolean}} Chart
+ * @typedef {{pairs?: PairData, distributions: Chart[] | null, plogp: Chart[] | null, bsp: Line[] | null}} PartData
+ */
 
-/** @type {(id: string, charts: Chart[] | null, x: Axis, y: Axis) => void} */
-function offer(id, charts, x, y) {
-  if (!charts) return;
-  const select = /** @type {HTMLSelectElement} */ (find(`${id} select`));
-  for (const chart of charts) addHTML(select, "option", chart.name);
-  const draw = () => {
-    const { lines, isRate } = charts[select.selectedIndex];
-    drawChart(find(`${id} .plot`), lines, isRate ? { ...x, title: "time per message of one stream" } : x, y);
-  };
-  select.onchange = draw;
-  find(id).hidden = false;
-  draw();
+/** Draws the chart that the address names, of some that a section offers.
+ * @type {(id: string, charts: Chart[] | null, draw: (parent: Element, chart: Chart) => void) => void} */
+function offer(id, charts, draw) {
+  if (!charts?.length) return;
+  const select = /** @type {HTMLSelectElement} */ (find(`#${id} select`));
+  if (select.length === 0) for (const chart of charts) addHTML(select, "option", chart.name);
+  select.selectedIndex = Math.max(address.place(id, charts.length), 0);
+  select.onchange = () => address.change({ [id]: select.selectedIndex });
+  select.hidden = find(`#${id}`).hidden = false;
+  queueMicrotask(() => draw(find(`#${id} .plot`), charts[select.selectedIndex])); // once its neighbours have their widths
 }
 
 /** @type {(data: PairData) => void} */
-function drawTrends({ nights, metrics }) {
+function drawTrends({ nights, trends }) {
   find("#trends").hidden = nights.length < 2;
-  const ticks = nights.map((_, i) => i).filter((i) => (nights.length - 1 - i) % Math.ceil(nights.length / 8) === 0);
-  for (const m of metrics ?? []) {
-    const isRate = m.name !== "latency";
-    const lines = m.trends.map((l, i) => ({
-      name: l.name, marks: true, colour: i ? colours[i] : colours[0], points: (l.points ?? []).map(([night, t]) => [night, isRate ? m.size / t : t]),
-    }));
-    drawChart(addHTML(find("#trends .two"), "div"), lines, { title: "night", format: (i) => nights[i].slice(5), scale: "linear", ticks },
-      { title: `median ${m.name} at ${say.size(m.size)}`, format: isRate ? say.rate : say.time, scale: "linear", include: [0] }, 230);
+  find("#trends .two").replaceChildren();
+  const parents = trends.map(() => addHTML(find("#trends .two"), "div"));
+  /** @type {Axis} */
+  const byNight = { title: "night", format: (i) => nights[i].slice(5), scale: "linear", ticks: [...nights.keys()] };
+  for (const [i, { kind, size, lines }] of trends.entries()) {
+    const isRate = kind !== "latency";
+    const shown = lines.map((l) => ({ ...l, marks: true, points: (l.points ?? []).map(([night, t]) => [night, isRate ? size / t : t]) }));
+    drawChart(parents[i], shown, byNight,
+      { title: `median ${kind} at ${say.size(size)}`, format: isRate ? say.rate : say.time, scale: "linear", include: [0] }, { height: 250 });
   }
 }
 
-/** @type {(data: PairData) => Promise<void>} */
-async function drawPairs(data) {
-  const pairs = new Pairs(data, await unpack(data)), map = new HeatMap(pairs), views = viewsOf(pairs), metrics = data.metrics ?? [];
-  const selects = ["#pair-a", "#pair-b"].map((id) => /** @type {HTMLSelectElement} */ (find(id)));
-  for (const select of selects) {
-    for (const host of data.hosts) addHTML(select, "option", host);
-    select.onchange = () => map.choose(selects[0].selectedIndex, selects[1].selectedIndex);
+/** @type {(part: PartData, comparisons: (Chart[] | null)[]) => void} */
+function drawCharts(part, comparisons) {
+  /** @type {Axis} */
+  const time = { title: "time", format: say.time, scale: "log" };
+  offer("distributions", part.distributions, (parent, { lines, isRate }) => drawChart(parent, lines,
+    isRate ? { ...time, title: "time per message of one stream" } : time, { title: "share that takes longer", format: say.share, scale: "log" }));
+  offer("plogp", part.plogp, (parent, { lines }) => drawChart(parent, lines, bySize, time));
+  if (part.bsp) drawChart(find("#bsp .plot"), part.bsp, { ...bySize, title: "bytes from each rank" }, { ...time, title: "time of a superstep" });
+  if (part.pairs) drawTrends(part.pairs);
+  for (const [i, charts] of comparisons.entries()) {
+    offer(`comparison-${i}`, charts, (parent, { lines: [ratio, low, high] }) => drawChart(parent, [
+      { ...low, upTo: high.points ?? [], colour: colour(0) },
+      { name: "", points: (ratio.points ?? []).map(([size]) => [size, 1]), colour: "var(--edge)", dash: "5 4" },
+      { ...ratio, marks: true, colour: colour(0) },
+    ], bySize, { title: "ratio of the times", format: say.times, scale: "linear", include: [0.9, 1.1] }, { height: 240 }));
   }
-  const buttons = views.map((view) => addHTML(find("#views"), "button", view.name));
-  buttons.forEach((button, i) => {
-    button.onclick = () => {
-      for (const other of buttons) other.setAttribute("aria-pressed", String(other === button));
-      map.paint(views[i]);
-    };
-  });
-  // Shows the pair among those of some hosts that lies furthest above its class, in the view in which it does.
-  const showWorst = (/** @type {number[]} */ hosts) => {
-    const named = new Set(hosts), [first, second] = [pairs.columns[data.first], pairs.columns[data.second]];
-    let worst = { pair: 0, view: 0, ratio: 0 };
-    metrics.forEach((m, view) => {
-      for (let pair = 0; pair < pairs.count; pair++) {
-        const ends = Number(named.has(first[pair])) + Number(named.has(second[pair]));
-        if (ends < (hosts.length === 2 ? 2 : Math.min(hosts.length, 1))) continue;
-        const ratio = pairs.value(m.now, pair) / pairs.usual(m.now, pair);
-        if (ratio > worst.ratio) worst = { pair, view, ratio };
-      }
-    });
-    buttons[worst.view]?.click();
-    map.choose(first[worst.pair], second[worst.pair]);
-  };
-  document.querySelectorAll(".finding").forEach((button, i) => {
-    button.addEventListener("click", () => showWorst(data.marked?.[i] ?? []));
-  });
-  showWorst(data.marked?.find((hosts) => hosts.length === 1) ?? data.marked?.[0] ?? []);
-  drawTrends(data);
 }
 
-// Puts in place the cluster and labels that the address names, and returns their number.
-function choosePart() {
-  const page = find("main"), wanted = Number.parseInt(location.hash.slice(1), 10);
-  const template = document.querySelector(`template[data-part="${wanted}"]`);
-  if (template instanceof HTMLTemplateElement) {
-    page.replaceChildren(template.content);
-    page.dataset.part = String(wanted);
+/** Marks the finding that the address names and, if it is of an uplink, that uplink's rows. */
+function markFinding() {
+  const links = [...document.querySelectorAll(".finding")];
+  const current = links[address.place("finding", links.length)];
+  for (const link of links) link.removeAttribute("aria-current");
+  current?.setAttribute("aria-current", "true");
+  const name = current?.getAttribute("data-switch");
+  for (const row of document.querySelectorAll(".load tbody tr")) {
+    row.classList.toggle("blamed", [`out of ${name}`, `into ${name}`].includes(row.firstElementChild?.textContent ?? ""));
   }
-  const part = Number(page.dataset.part);
+}
+
+function scrollToEvidence() {
+  const isBeside = find("#pair")?.offsetTop === find("#explorer")?.offsetTop;
+  const evidence = find("tr.blamed")?.closest("section") ?? find(isBeside ? "#explorer" : "#pair");
+  evidence?.scrollIntoView({ block: "start" });
+}
+
+function offerToCopy() {
+  find("#copy")?.addEventListener("click", () => {
+    getSelection()?.selectAllChildren(find("#drain"));
+    // Unlike the clipboard API, this also works on a page that plain HTTP serves, as a cluster's head node often does.
+    find("#copy").textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+  });
+}
+
+/** Returns the part that the address names. A bare number is one too. @type {(count: number, first: number) => number} */
+function wantedPart(count, first) {
+  const bare = /^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : address.place("part", count);
+  return bare >= 0 && bare < count ? bare : first;
+}
+
+/** Puts a cluster and its labels in place. @type {(part: number) => void} */
+function showPart(part) {
+  for (const id of ["part", "provenance"]) {
+    const template = document.querySelector(`template#${id}-${part}`);
+    if (template instanceof HTMLTemplateElement) find(`#${id}`).replaceChildren(template.content);
+  }
+  find("main").dataset.part = String(part);
   document.querySelectorAll("nav a")[part]?.setAttribute("aria-current", "page");
-  addEventListener("hashchange", () => location.reload());
-  return part;
+  for (const [i, link] of document.querySelectorAll(".finding").entries()) {
+    link.setAttribute("href", `#part=${part}&finding=${i}`);
+    link.addEventListener("click", () => setTimeout(() => {
+      markFinding();
+      scrollToEvidence();
+    }));
+  }
 }
 
 async function main() {
-  /** @type {{pairs?: PairData, distributions: Chart[] | null, plogp: Chart[] | null, bsp: Line[] | null}} */
-  const data = JSON.parse(find("#data").textContent ?? "")[choosePart()];
-  /** @type {Axis} */
-  const time = { title: "time", format: say.time, scale: "log" };
-  offer("#distributions", data.distributions, time, { title: "share that takes longer", format: say.share, scale: "log" });
-  offer("#plogp", data.plogp, { title: "message size", format: say.size, scale: "size" }, time);
-  if (data.bsp) drawChart(find("#bsp .plot"), data.bsp, { title: "bytes from each rank", format: say.size, scale: "size" }, { ...time, title: "time of a superstep" });
-  if (data.pairs) await drawPairs(data.pairs);
-  document.body.dataset.ready = String(Math.round(performance.now()));
+  /** @type {{parts: PartData[], comparisons: (Chart[] | null)[]}} */
+  const { parts, comparisons } = JSON.parse(find("#data").textContent ?? "");
+  const first = Number(find("main").dataset.part);
+  const shown = wantedPart(parts.length, first);
+  showPart(shown);
+  offerToCopy();
+  const { pairs } = parts[shown];
+  const explorer = pairs && new Explorer(new Pairs(pairs, await unpack(pairs.packed)));
+  const draw = () => {
+    markFinding();
+    explorer?.draw();
+    drawCharts(parts[shown], comparisons);
+    document.body.dataset.drawn = location.hash;
+  };
+  draw();
+  if (address.get("finding") !== null) scrollToEvidence();
+  addEventListener("hashchange", () => (wantedPart(parts.length, first) === shown ? draw() : location.reload()));
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (width !== innerWidth) draw();
+    width = innerWidth;
+  });
+  queueMicrotask(() => {
+    document.body.dataset.ready = String(Math.round(performance.now()));
+  });
 }
 
 main();

@@ -1,19 +1,28 @@
 
-/** @typedef {{name: string, size: number, now: number, before: number, trends: Line[]}} Metric */
 /**
- * What the page holds of the pairs. A lone number names one of the packed columns.
- * @typedef {{hosts: string[], order: number[], groups: number[][], op: string, isRate: boolean, model: string, nights: string[], logSteps: number, leastLog: number,
- *   first: number, second: number, classes: number, sizes: number[], times: number[], metrics: Metric[] | null, marked: number[][] | null,
- *   segments: number, starts: number, intercepts: number, slopes: number, lengths: number[], packed: string}} PairData
+ * What the page holds of the pairs. A lone number names one of the packed columns, and -1 none.
+ * @typedef {{bytes: string, lengths: number[], logSteps: number, leastLog: number, changeSteps: number, noChange: number}} Packed
+ * @typedef {{first: number, second: number, classes: number}} ListData
+ * @typedef {{operation: string, measurement: string, isRate: boolean, kind: string, size: number, isDirected: boolean,
+ *   list: ListData, now: number, change: number}} Layer
+ * @typedef {{own: number[][], low: number[][], usual: number[][], high: number[][], earlier: number[][][]}} Curves
+ * @typedef {{hosts: number[], layer: number, isGap: boolean, pair?: number[], faulty?: number[], expected?: number, curves?: Curves}} Exhibit
+ * @typedef {{hosts: string[], order: number[], levels: {names: string[], of: number[]}[], model: string, nights: string[],
+ *   measurement: string, isRate: boolean, list: ListData, sizes: {size: number, now: number, change: number}[],
+ *   fits: {counts: number, starts: number, intercepts: number, slopes: number}, layers: Layer[], exhibits: Exhibit[],
+ *   trends: {kind: string, size: number, lines: Line[]}[], packed: Packed}} PairData
+ * @typedef {{first: Uint32Array, second: Uint32Array, classes: Uint16Array}} List
  */
 
-/** @type {(data: PairData) => Promise<Uint16Array[]>} */
-async function unpack(data) {
-  const text = atob(data.packed), zipped = new Uint8Array(text.length);
+/** @type {(packed: Packed) => Promise<Uint16Array[]>} */
+async function unpack(packed) {
+  const text = atob(packed.bytes);
+  const zipped = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
-  const bytes = new Uint8Array(await new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+  const stream = new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   let at = 0;
-  return data.lengths.map((n) => {
+  return packed.lengths.map((n) => {
     const column = new Uint16Array(n);
     for (let i = 0; i < n; i++) column[i] = bytes[at + i] | (bytes[at + n + i] << 8);
     at += 2 * n;
@@ -26,100 +35,128 @@ class Pairs {
   constructor(data, columns) {
     this.data = data;
     this.columns = columns;
-    this.count = columns[data.first].length;
-    const n = data.hosts.length;
-    this.index = new Int32Array(n * n).fill(-1);
-    for (let p = 0; p < this.count; p++) {
-      const [a, b] = [columns[data.first][p], columns[data.second][p]];
-      this.index[a * n + b] = this.index[b * n + a] = p;
-    }
-    /** @type {Map<string, number>} */
-    this.medians = new Map();
+    /** @type {Map<number, List>} */
+    this.lists = new Map();
+    /** @type {Map<string, number[]>} */
+    this.spreads = new Map();
   }
 
-  /** @param {number} a @param {number} b @returns {number} the pair of two hosts, or -1 */
-  between(a, b) {
-    return this.index[a * this.data.hosts.length + b];
+  /** @param {number} column @param {number} i @returns {number} an exact number */
+  whole(column, i) {
+    return this.columns[column][i] + 65536 * this.columns[column + 1][i];
+  }
+
+  /** @param {number} level @returns {number} */
+  fromLevel(level) {
+    return level ? Math.exp(level / this.data.packed.logSteps - this.data.packed.leastLog) : NaN;
   }
 
   /** @param {number} column @param {number} i @returns {number} */
   value(column, i) {
-    const level = this.columns[column][i];
-    return level ? Math.exp(level / this.data.logSteps - this.data.leastLog) : NaN;
+    return this.fromLevel(this.columns[column][i]);
   }
 
-  /** @param {number} column @param {number} pair @returns {number} the median of the pair's class */
-  usual(column, pair) {
-    const classes = this.columns[this.data.classes], key = `${column} ${classes[pair]}`;
-    if (!this.medians.has(key)) {
-      const levels = this.columns[column].filter((level, p) => level > 0 && classes[p] === classes[pair]).sort();
-      this.medians.set(key, Math.exp(levels[(levels.length - 1) >> 1] / this.data.logSteps - this.data.leastLog));
+  /** @param {number} column @param {number} i @returns {number} tonight's time over that of earlier nights */
+  change(column, i) {
+    const level = this.columns[column]?.[i];
+    return level ? Math.exp((level - this.data.packed.noChange) / this.data.packed.changeSteps) : NaN;
+  }
+
+  /** @param {ListData} columns @returns {List} */
+  list({ first, second, classes }) {
+    const hosts = (/** @type {number} */ column) => new Uint32Array(this.columns[column].length).map((_, i) => this.whole(column, i));
+    const list = this.lists.get(first) ?? { first: hosts(first), second: hosts(second), classes: this.columns[classes] };
+    this.lists.set(first, list);
+    return list;
+  }
+
+  /** @param {ListData} columns @param {number} a @param {number} b @param {boolean} isDirected @returns {number} their pair, or -1 */
+  between(columns, a, b, isDirected) {
+    const { first, second } = this.list(columns);
+    return first.findIndex((one, p) => (one === a && second[p] === b) || (!isDirected && one === b && second[p] === a));
+  }
+
+  /** @param {ListData} columns @param {number} column @param {number} pair
+   * @returns {number[]} the 10th, 50th and 90th percentile of the pair's class */
+  spread(columns, column, pair) {
+    const { classes } = this.list(columns);
+    const key = `${column} ${classes[pair]}`;
+    if (!this.spreads.has(key)) {
+      const stride = Math.ceil(classes.length / 50000);
+      const levels = this.columns[column]
+        .filter((level, p) => level > 0 && (p % stride === 0 || p === pair) && classes[p] === classes[pair]).sort();
+      this.spreads.set(key, [0.1, 0.5, 0.9].map((share) => this.fromLevel(levels[Math.floor(share * (levels.length - 1))])));
     }
-    return this.medians.get(key) ?? NaN;
+    return this.spreads.get(key) ?? [];
+  }
+
+  /** @param {Layer} layer @param {(host: number) => boolean} isWanted
+   * @returns {number[] | undefined} the hosts of the pair that is furthest above its class, of those with a wanted end */
+  slowest(layer, isWanted) {
+    const { first, second, classes } = this.list(layer.list);
+    /** @type {number[]} */
+    const usual = [];
+    let worst = { ratio: 0, pair: -1 };
+    for (let pair = 0; pair < first.length; pair++) {
+      if (!isWanted(first[pair]) && !isWanted(second[pair])) continue;
+      usual[classes[pair]] ??= this.spread(layer.list, layer.now, pair)[1];
+      const ratio = this.value(layer.now, pair) / usual[classes[pair]];
+      if (ratio > worst.ratio) worst = { ratio, pair };
+    }
+    return worst.pair < 0 ? undefined : [first[worst.pair], second[worst.pair]];
+  }
+
+  /** @param {number} host @returns {number[]} a pair of it that was not measured, with a host that was */
+  unmeasured(host) {
+    const { first, second } = this.list(this.data.list);
+    const partners = new Set([host]);
+    first.forEach((one, p) => {
+      if (one === host || second[p] === host) partners.add(one).add(second[p]);
+    });
+    return [host, first.find((one) => !partners.has(one)) ?? second.find((one) => !partners.has(one)) ?? host];
+  }
+
+  /** @param {number} pair @returns {Curves} */
+  curves(pair) {
+    const { sizes, list } = this.data;
+    const along = (/** @type {(s: PairData["sizes"][0]) => number} */ at) => sizes.map((s) => [s.size, at(s)]).filter((p) => p[1] > 0);
+    const [low, usual, high] = [0, 1, 2].map((i) => along((s) => this.spread(list, s.now, pair)[i]));
+    const earlier = along((s) => this.value(s.now, pair) / this.change(s.change, pair));
+    return { own: along((s) => this.value(s.now, pair)), low, usual, high, earlier: [earlier] };
   }
 
   /** @param {number} pair @returns {number[][]} its segments: first size, intercept and slope */
   fit(pair) {
-    const { segments, starts, intercepts, slopes } = this.data, counts = this.columns[segments];
-    const first = counts.subarray(0, pair).reduce((sum, n) => sum + n, 0);
-    return Array.from({ length: counts[pair] }, (_, i) => [starts, intercepts, slopes].map((column) => this.value(column, first + i) || 0));
-  }
-
-  /** Shows one pair's measurements and fit. @param {number} a @param {number} b */
-  show(a, b) {
-    const { hosts, sizes, times, model } = this.data, pair = this.between(a, b);
-    find("#pair-name").textContent = a === b ? `within ${hosts[a]}` : `${hosts[a]} ↔ ${hosts[b]}`;
-    /** @type {HTMLSelectElement} */ (find("#pair-a")).selectedIndex = a;
-    /** @type {HTMLSelectElement} */ (find("#pair-b")).selectedIndex = b;
-    for (const id of ["#pair-time", "#pair-ratio", "#pair-table"]) find(id).replaceChildren();
-    if (pair < 0) {
-      find("#pair-facts").textContent = "This pair was not measured.";
-      return;
-    }
-    const level = this.columns[this.data.classes][pair], kind = level ? `level${level}` : "node";
-    const rows = sizes.map((size, i) => [size, this.value(times[i], pair), this.usual(times[i], pair)]).filter((r) => r[1] > 0);
-    const facts = (this.data.metrics ?? []).map((m) => {
-      const t = this.value(m.now, pair);
-      return `${m.name} ${m.name === "latency" ? say.time(t) : say.rate(m.size / t)}`;
-    });
-    find("#pair-facts").textContent = [`class ${kind}`, ...facts].join(" · ");
-    if (rows.length === 0) return;
-    const segments = this.fit(pair), fitted = [], [least, most] = [Math.max(rows[0][0], 0.5), rows[rows.length - 1][0]];
-    for (const [i, [from, intercept, slope]] of segments.entries()) {
-      const end = Math.min(segments[i + 1]?.[0] ?? most, most);
-      for (let size = Math.max(from, least); size < end; size *= 1.15) fitted.push([size, intercept + slope * size]);
-      fitted.push([end, intercept + slope * end]);
-    }
-    /** @type {Axis} */
-    const bySize = { title: "message size", format: say.size, scale: "size" };
-    const usual = { colour: "#8892a0", dash: "5 4" };
-    const { op, isRate } = this.data;
-    // A stream's time stands for a rate, and is shown as one.
-    const shown = (/** @type {number} */ size, /** @type {number} */ time) => (isRate ? size / time : time);
-    const format = isRate ? say.rate : say.time;
-    const title = isRate ? `rate of one stream (${op})` : op === "pingpong" ? "one-way time" : `time (${op})`;
-    const curve = (/** @type {number[][]} */ points, /** @type {number} */ column) => points
-      .filter((p) => p[column] > 0 && (p[0] >= 1 || !isRate)).map((p) => [p[0], shown(p[0], p[column])]);
-    drawChart(find("#pair-time"), [
-      { name: `median of class ${kind}`, points: curve(rows, 2), ...usual },
-      { name: `${model} fit`, points: curve(fitted, 1), colour: colours[1] },
-      { name: "measured", points: curve(rows, 1), colour: colours[0], marks: true, bare: true },
-    ], bySize, { title, format, scale: "log" }, 330);
-    drawChart(find("#pair-ratio"), [
-      { name: "", points: rows.map((r) => [r[0], 1]), ...usual },
-      { name: "", points: rows.map((r) => [r[0], r[1] / r[2]]), colour: colours[0], marks: true },
-    ], bySize, { title: "time over its class's", format: say.times, scale: "linear", include: [0.8, 1.2] }, 200);
-    addTable(find("#pair-table"), ["Size", "Measured", "Its class"],
-      rows.map((r) => [say.size(r[0]), format(shown(r[0], r[1])), format(shown(r[0], r[2]))]));
-    addTable(find("#pair-table"), ["From about", "Intercept", "Slope"], segments.map((s) => [say.size(Math.round(s[0])), say.time(s[1]), `${say.time(s[2])}/B`]));
+    const { counts, starts, intercepts, slopes } = this.data.fits;
+    const first = this.columns[counts].subarray(0, pair).reduce((sum, n) => sum + n, 0);
+    return Array.from({ length: this.columns[counts][pair] }, (_, i) =>
+      [this.whole(starts, first + i), this.value(intercepts, first + i) || 0, this.value(slopes, first + i) || 0]);
   }
 }
 
-/** @type {(parent: Element, headings: string[], rows: string[][]) => void} */
-function addTable(parent, headings, rows) {
-  const table = addHTML(parent, "table");
-  for (const [i, cells] of [headings, ...rows].entries()) {
-    const row = addHTML(table, "tr");
-    for (const cell of cells) addHTML(row, i ? "td" : "th", cell);
-  }
+/**
+ * A view is a way to colour the map.
+ * @typedef {{name: string, title: string, layer: Layer, isChange: boolean, value: (pair: number) => number,
+ *   format: (v: number) => string, slowIsLow: boolean}} View
+ */
+
+/** Returns a view of each layer, in their order, and then those of their changes. @type {(pairs: Pairs) => View[]} */
+function viewsOf(pairs) {
+  const { layers } = pairs.data;
+  const isMixed = layers.some((layer) => layer.operation !== layers[0].operation);
+  const views = layers.map((layer) => {
+    const slowIsLow = layer.kind === "bandwidth";
+    const value = (/** @type {number} */ p) => (slowIsLow ? layer.size / pairs.value(layer.now, p) : pairs.value(layer.now, p));
+    const isTail = layer.kind === "tail";
+    const what = isTail ? "tail" : `${layer.kind} at ${say.size(layer.size)}`;
+    const name = isMixed ? `${layer.operation}: ${what}` : what;
+    const format = isTail ? say.times : slowIsLow ? say.rate : say.time;
+    return { name, title: isTail ? "95th percentile over the median" : what, layer, isChange: false, value, format, slowIsLow };
+  });
+  const changes = views.filter((view) => view.layer.change >= 0).map((view) => ({
+    ...view, name: `${view.name}, against earlier nights`, title: `${view.layer.kind} over that of earlier nights`,
+    isChange: true, format: say.times,
+    value: (/** @type {number} */ p) => pairs.change(view.layer.change, p) ** (view.slowIsLow ? -1 : 1),
+  }));
+  return views.concat(changes);
 }

@@ -18,24 +18,33 @@ func Report(tables *derive.Tables, judging verdicts.Options, path string) error 
 	if err := tables.Inputs().CheckOutputs(path); err != nil {
 		return err
 	}
+	shown := tables.Inputs().LastNights(verdicts.Window(judging.Nights)+1, tables.Options().Where)
+	if shown.Len() < tables.Inputs().Len() {
+		tables = derive.New(shown, tables.Options())
+		defer tables.Close()
+	}
 	tables.ExpectMeans()
 	if !tables.Inputs().Has(store.Histograms) {
 		tables.ExpectBoth()
 	}
-	page, err := judgedPage(tables, judging)
+	seen := scopes{}
+	page, err := judgedPage(tables, judging, seen)
 	if err != nil {
 		return err
 	}
 	var readers errgroup.Group
 	readers.Go(func() error { return addHistograms(page, tables) })
-	readers.Go(func() error { return addModels(page, tables) })
+	readers.Go(func() error { return addModels(page, tables, seen) })
 	if err := readers.Wait(); err != nil {
+		return err
+	}
+	if err := addComparisons(page, tables, seen); err != nil {
 		return err
 	}
 	return store.WriteFile(path, page.Write)
 }
 
-func judgedPage(tables *derive.Tables, judging verdicts.Options) (*report.Page, error) {
+func judgedPage(tables *derive.Tables, judging verdicts.Options, seen scopes) (*report.Page, error) {
 	all, err := verdicts.Judge(tables, judging)
 	page := &report.Page{Origin: OriginLines(tables), Runs: tables.Runs()}
 	switch {
@@ -46,6 +55,7 @@ func judgedPage(tables *derive.Tables, judging verdicts.Options) (*report.Page, 
 	}
 	for _, verdict := range all {
 		page.Judge(verdict)
+		seen.add(&table.Key{Cluster: verdict.Cluster, Night: verdict.Night, Labels: verdict.Labels})
 	}
 	return page, nil
 }
@@ -64,17 +74,19 @@ func addHistograms(page *report.Page, tables *derive.Tables) error {
 	return err
 }
 
-func addModels(page *report.Page, tables *derive.Tables) error {
+func addModels(page *report.Page, tables *derive.Tables, seen scopes) error {
+	add := func(m *table.Model) error {
+		page.AddModel(m)
+		seen.add(&m.Key)
+		return nil
+	}
 	if tables.IsOneModelsTable() { // finding its classes again would take most of the time
 		all, err := tables.Inputs().Holding(store.Models).All()[0].ReadModels()
 		for i := range all {
-			page.AddModel(&all[i])
+			_ = add(&all[i]) // it does not fail
 		}
 		return err
 	}
-	_, err := tables.Models().Each(func(m *table.Model) error {
-		page.AddModel(m)
-		return nil
-	})
+	_, err := tables.Models().Each(add)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/hierarchy"
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/version"
 	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/pipelines/internal/derive"
@@ -78,10 +79,22 @@ func OriginLines(tables *derive.Tables) []string {
 	const mostInputs = 5
 	origin := tables.Origin(store.Models)
 	lines := []string{"Made by pongfit " + version.String() + "; do not edit."}
-	for _, in := range origin.Inputs[:min(len(origin.Inputs), mostInputs)] {
-		lines = append(lines, fmt.Sprintf("Input: %s (sha256 %.12s)", in.Name, in.SHA256))
+	var names []string
+	digests := map[string][]string{}
+	for _, in := range origin.Inputs {
+		if digests[in.Name] == nil {
+			names = append(names, in.Name)
+		}
+		digests[in.Name] = append(digests[in.Name], fmt.Sprintf("%.12s", in.SHA256))
 	}
-	if more := len(origin.Inputs) - mostInputs; more > 0 {
+	for _, name := range names[:min(len(names), mostInputs)] {
+		own := digests[name]
+		if len(own) > 1 {
+			name = fmt.Sprintf("%d named %s", len(own), name)
+		}
+		lines = append(lines, fmt.Sprintf("Input: %s (sha256 %s)", name, text.Few(own)))
+	}
+	if more := len(names) - mostInputs; more > 0 {
 		lines = append(lines, fmt.Sprintf("Input: and %d more", more))
 	}
 	var options []string

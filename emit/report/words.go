@@ -1,0 +1,50 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/table"
+)
+
+var opWords = map[string]string{
+	table.OpPingPong: "ping-pong", table.OpPLogP: "PLogP", table.OpPRTT: "parametrised round trip",
+	table.OpSend: "single message", ops.BidirectionalStream: "stream both ways", ops.MultiStream: "one of several streams",
+	ops.CongestedPingPong: "ping-pong under congestion", ops.CongestedStream: "stream under congestion",
+	ops.CongestedAllreduce: "allreduce under congestion",
+}
+
+var metricWords = map[string]string{
+	table.MetricHalfRTT: "half the round trip", table.MetricRTT: "round trip", table.MetricOneWay: "one way",
+	table.MetricRankMax: "slowest rank", table.MetricRankMean: "mean of the ranks", table.MetricRankTime: "each rank",
+	table.MetricSpan: "first start to last end", table.MetricExchange: "communication", table.MetricGap: "each message",
+	table.MetricOS: "the send call", table.MetricOR: "the receive call",
+}
+
+func unjoined(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+// operation names an op and its variant for people.
+func operation(op, variant string) string {
+	words := cmp.Or(opWords[op], unjoined(op))
+	if variant != "" {
+		words += " (" + variant + ")"
+	}
+	return words
+}
+
+// measurement names what was timed, and from where to where.
+func measurement(op, variant, metric string) string {
+	if metric == "" {
+		return operation(op, variant)
+	}
+	return operation(op, variant) + ", " + cmp.Or(metricWords[metric], unjoined(metric))
+}
+
+// classWords names a class of pairs, such as level1.
+func classWords(class string) string {
+	if class == "node" {
+		return "within a node"
+	}
+	return strings.Replace(class, "level", "level ", 1)
+}
