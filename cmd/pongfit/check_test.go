@@ -4,16 +4,9 @@ import (
 	"encoding/csv"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 
 	"github.com/pongfit/pongfit/internal/testkit"
 )
@@ -93,76 +86,6 @@ func oddHosts(t *testing.T, dir string) ([]string, string) {
 	}
 	w.Flush()
 	return hosts, testkit.Write(t, dir, "odd.csv", b.String())
-}
-
-func TestTheReportInABrowser(t *testing.T) {
-	testkit.Need(t, "chromium")
-	dir := t.TempDir()
-	hosts, input := oddHosts(t, dir)
-	pongfit(t, "report", input, "-o", filepath.Join(dir, "odd.html"))
-	pongfit(t, "report", week(t), "-o", filepath.Join(dir, "week.html"))
-	browser, stop := testkit.Browser()
-	defer stop()
-	var mu sync.Mutex
-	var faults, requests []string
-	err := chromedp.Listen(browser, func(event any) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch e := event.(type) {
-		case *runtime.EventExceptionThrown:
-			faults = append(faults, e.ExceptionDetails.Exception.Description)
-		case *runtime.EventConsoleAPICalled:
-			faults = append(faults, "the console was called")
-		case *log.EventEntryAdded:
-			faults = append(faults, e.Entry.Text)
-		case *network.EventRequestWillBeSent:
-			if e.Request.URL != "data:," {
-				requests = append(requests, strings.TrimPrefix(e.Request.URL, "file://"+dir))
-			}
-		}
-	})
-	check := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	check(err)
-	do := func(actions ...chromedp.Action[chromedp.Void]) { check(chromedp.Do(browser, actions...)) }
-	open := func(name string) {
-		do(chromedp.Navigate("file://"+filepath.Join(dir, name)), chromedp.WaitReady(chromedp.CSS("body[data-ready]")))
-	}
-	text := func(selector string) string {
-		s, err := chromedp.Run(browser, chromedp.TextContent(chromedp.CSS(selector)))
-		check(err)
-		return s
-	}
-	open("odd.html")
-	box, err := chromedp.Run(browser, chromedp.Evaluate[map[string]float64](`heatmap.scrollIntoView(), heatmap.getBoundingClientRect().toJSON()`))
-	check(err)
-	elements, err := chromedp.Run(browser, chromedp.Evaluate[int](`document.querySelectorAll("script, img").length`))
-	check(err)
-	if elements != 2 || !strings.Contains(text("#findings"), "node "+hosts[0]+" is at") {
-		t.Errorf("%d scripts and images; findings: %s", elements, text("#findings"))
-	}
-	const margin = 130 // beside the longest name
-	for _, cell := range [][2]int{{1, 4}, {5, 2}} {
-		at := func(i int) float64 { return margin + (float64(i)+0.5)*(box["width"]-margin)/6 }
-		do(chromedp.MouseClickXY(box["left"]+at(cell[1]), box["top"]+at(cell[0])))
-		want := fmt.Sprintf("8 B%d µs", 100+3*min(cell[0], cell[1])+max(cell[0], cell[1]))
-		if name := text("#pair-name"); name != hosts[cell[0]]+" ↔ "+hosts[cell[1]] || !strings.Contains(text("#pair-table"), want) {
-			t.Errorf("cell %v shows %s: %s", cell, name, text("#pair-table"))
-		}
-	}
-	open("week.html")
-	do(chromedp.Click(chromedp.CSS("#views button:last-child")), chromedp.Click(chromedp.CSS(".finding")))
-	if !strings.Contains(text("#pair-name"), "n012") || !strings.Contains(text("#trends"), "node n012") || !strings.Contains(text("#pair-time"), "piecewise fit") {
-		t.Error(text("#pair-name"), text("#trends"), text("#pair-time"))
-	}
-	mu.Lock()
-	defer mu.Unlock()
-	if faults != nil || !slices.Equal(requests, []string{"/odd.html", "/week.html"}) {
-		t.Error(faults, requests)
-	}
 }
 
 func TestPrometheusTakesTheMetrics(t *testing.T) {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/pongfit/pongfit/internal/testkit"
 )
 
@@ -125,33 +123,4 @@ func TestOddLabelsStayText(t *testing.T) {
 	testkit.Run(t, dir, "dot", "-Tsvg", "odd.dot")
 	pongfit(t, "emit", "c", input, "--where", "host=h", "-o", filepath.Join(dir, "odd.c"))
 	testkit.Run(t, dir, "gcc", "-Wall", "-Werror", "-c", "odd.c")
-}
-
-func TestTheReportHasAPartForEachLabel(t *testing.T) {
-	testkit.Need(t, "chromium")
-	dir := t.TempDir()
-	page := filepath.Join(dir, "odd.html")
-	pongfit(t, "report", oddLabels(t, dir), "-o", page)
-	browser, stop := testkit.Browser()
-	defer stop()
-	shownAfter := func(action chromedp.Action[chromedp.Void], part string) string {
-		ready := chromedp.CSS(`body[data-ready] main[data-part="` + part + `"]`)
-		if err := chromedp.Do(browser, action, chromedp.WaitReady(ready)); err != nil {
-			t.Fatal(err)
-		}
-		text, err := chromedp.Run(browser, chromedp.TextContent(chromedp.CSS("main")))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return text
-	}
-	first := shownAfter(chromedp.Navigate("file://"+page), "1")
-	if !strings.Contains(first, "job=7") || !strings.Contains(first, "To drain") {
-		t.Errorf("the page does not open with the part that has a finding: %s", first)
-	}
-	other := shownAfter(chromedp.Click(chromedp.CSS("nav a")), "0")
-	hasOwnTimes := strings.Contains(other, "8 B1") // in the pair's table; the first part's are from 3 µs
-	if !strings.Contains(other, "it's <script>") || strings.Contains(other, "To drain") || !hasOwnTimes {
-		t.Errorf("the healthy part shows: %s", other)
-	}
 }

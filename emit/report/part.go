@@ -90,7 +90,7 @@ func (p *part) view(page *Page) *view {
 	v := &view{
 		Setting: labels.DescribeSetting(&p.scope), Night: p.scope.Night, Verdict: p.verdict, Origin: page.Origin,
 		Classes: classTable(p.classes), LogGP: logGPTable(p.shownPLogP()), BSP: bspTable(p.bsp),
-		Loads: loadTables(p.loads), PLogP: plogpTable(p.shownPLogP()), Cautions: cautions(p.shownPLogP()),
+		Loads: loadTables(p.loads), PLogP: plogpTable(p.shownPLogP()), Cautions: cautions(p.plogp),
 		Coverage: coverageOf(p.verdict, p.pairs),
 	}
 	var runs []table.Run

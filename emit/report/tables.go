@@ -93,11 +93,17 @@ func plogpTable(all []table.Model) (body rows) {
 	return headed(body, "PLogP", "L")
 }
 
+// cautions returns each warning once, with the first pairs that have it. A class's model does not repeat its pairs'.
 func cautions(all []table.Model) (warnings []string) {
+	whose := map[string][]string{}
 	for i := range all {
 		if m := &all[i]; m.Warning != "" {
-			warnings = append(warnings, m.Name+" of "+m.Label()+": "+m.Warning)
+			whose[m.Warning] = append(whose[m.Warning], m.Label())
 		}
+	}
+	for _, warning := range slices.Sorted(maps.Keys(whose)) {
+		names := whose[warning]
+		warnings = append(warnings, warning+" (as for "+strings.Join(names[:min(len(names), 2)], " and ")+")")
 	}
 	return warnings
 }

@@ -31,7 +31,7 @@ func tenThousandNodes(b *bench) {
 	const mustBeDegraded = `"$@"; [ $? = 4 ]`
 	u := b.measure("sh", "-c", mustBeDegraded, "sh", b.pongfit, "run", home, "--night", "2026-01-31")
 	results := filepath.Join(home, "data", "latest")
-	must(os.Stat(filepath.Join(results, "report.html")))
+	b.openReport("10,000 sampled nodes", filepath.Join(results, "report.html"), 15e6, 3)
 	var named []string
 	for _, finding := range b.rows("show", filepath.Join(results, "findings.parquet")) {
 		named = append(named, topology.Compress(strings.Split(finding.Text("hosts"), ",")))

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/pongfit/pongfit/internal/testkit"
 )
 
@@ -110,27 +108,6 @@ func shuffled(b *bench) {
 	differing := strings.TrimSpace(b.run("duckdb", "-csv", "-noheader", "-c",
 		fmt.Sprintf("select count(*) from ((from '%s' except all from '%s') union all (from '%[2]s' except all from '%[1]s'))", want, got)))
 	b.target(differing == "0" && u.peak < 768e6, "78 million samples in random order: %v; %s rows differ; target none, in under 768 MB", u, differing)
-}
-
-func reportSpeed(b *bench) {
-	need("chromium")
-	for _, size := range []struct {
-		nodes, reps    string
-		bytes, seconds float64
-	}{{"256", "100", 5e6, 2}, {"1024", "5", 50e6, 5}} {
-		run, page := b.fresh(), b.fresh()+".html"
-		b.run(b.pongfit, "synth", "--nodes", size.nodes, "--groups", "16,4", "--reps", size.reps, "-o", run)
-		made := b.measure(b.pongfit, "report", run, "-o", page)
-		browser, stop := testkit.Browser()
-		b.cleanups = append(b.cleanups, stop)
-		check(chromedp.Do(browser, chromedp.Navigate("file://"+page), chromedp.WaitReady(chromedp.CSS("body[data-ready]"))))
-		opened := must(chromedp.Run(browser, chromedp.Evaluate[float64]("document.body.dataset.ready / 1000")))
-		start := time.Now()
-		check(chromedp.Do(browser, chromedp.MouseClickXY(400, 500)))
-		bytes := float64(must(os.Stat(page)).Size())
-		b.target(bytes < size.bytes && opened < size.seconds, "%s nodes: %.1f MB, drawn in %.2f s, a click answered in %.2f s; target %.0f MB and %.0f s; made from samples in %v",
-			size.nodes, bytes/1e6, opened, time.Since(start).Seconds(), size.bytes/1e6, size.seconds, made)
-	}
 }
 
 func idleRun(b *bench) {

@@ -64,9 +64,15 @@ func (g *Gatherer) Nights(runs []table.Run) [][]*Night {
 	all := slices.SortedFunc(maps.Values(g.nights), func(a, b []*Night) int {
 		return cmp.Or(cmp.Compare(a[0].Cluster, b[0].Cluster), cmp.Compare(a[0].Labels, b[0].Labels))
 	})
+	isStated := map[[2]string]bool{}
+	for _, run := range runs {
+		isStated[[2]string{run.ID, run.Night}] = true
+	}
 	for _, night := range slices.Concat(all...) {
 		for _, run := range runs {
-			if night.owns(&run) {
+			// Runs of several nights may have one id, as invented ones do.
+			isOfAnother := run.Night != "" && run.Night != night.Name && isStated[[2]string{run.ID, night.Name}]
+			if night.owns(&run) && !isOfAnother {
 				night.Runs = append(night.Runs, run)
 			}
 		}

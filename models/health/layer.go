@@ -49,11 +49,8 @@ func (p *Picture) layerOf(a *attribution, size int64, isTail bool) int {
 	if isTail {
 		l.Kind, l.Size = tailMetric, 0
 	}
-	at := slices.IndexFunc(p.Layers, func(old Layer) bool {
-		return old.of == a && old.Kind == l.Kind &&
-			old.Size == l.Size
-	})
-	if at >= 0 {
+	isSame := func(old Layer) bool { return old.of == a && old.Kind == l.Kind && old.Size == l.Size }
+	if at := slices.IndexFunc(p.Layers, isSame); at >= 0 {
 		return at
 	}
 	if len(a.sweep.launches) > 1 {

@@ -85,7 +85,24 @@ func (v *Verdict) Exhibited() *Picture {
 	}
 	p.addLayers(v)
 	p.addExhibits(v)
+	p.addTrendAtFault(v)
 	return p
+}
+
+// addTrendAtFault adds the metric of the first finding whose sizes at fault include neither of the usual two.
+func (p *Picture) addTrendAtFault(v *Verdict) {
+	for i, e := range p.Exhibits {
+		isShown := func(m Metric) bool { return e.Faulty[0] <= m.Size && m.Size <= e.Faulty[1] }
+		r := v.reports[i]
+		if r == nil || r.judged != v.main || r.Metric == tailMetric || slices.ContainsFunc(p.Metrics, isShown) {
+			continue
+		}
+		if at := slices.IndexFunc(v.main.bands,
+			func(b band) bool { return slices.Contains(b.sizes, r.quoted.size) }); at >= 0 {
+			p.Metrics = append(p.Metrics, v.metric(v.main.slowerDirections(), at, r.quoted.size))
+			return
+		}
+	}
 }
 
 func (a *attribution) slowerDirections() []int32 {
