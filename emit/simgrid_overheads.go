@@ -30,11 +30,11 @@ const simGridThreshold = 65536
 // mostOverhead is the share of a one-way time that the two calls may take, since a transfer needs some of its own.
 const mostOverhead = 0.98
 
-func (o *overheads) at(size int64) float64 {
-	if o.send == nil {
+func (s *overheads) at(size int64) float64 {
+	if s.send == nil {
 		return 0
 	}
-	return o.send.Time(size) + o.receive.Time(size)
+	return s.send.Time(size) + s.receive.Time(size)
 }
 
 // overheadsOf takes the chosen pair's time apart, as far as the other models and the input's probes allow.

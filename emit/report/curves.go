@@ -118,7 +118,12 @@ func (p *part) distributions() (charts []chart) {
 		}
 		byName[name] = append(byName[name], k)
 	}
-	later := func(name string) int { return map[bool]int{false: 1}[byName[name][0].Op == table.OpPingPong] }
+	later := func(name string) int {
+		if byName[name][0].Op == table.OpPingPong {
+			return 0
+		}
+		return 1
+	}
 	slices.SortStableFunc(names, func(a, b string) int { return later(a) - later(b) })
 	for _, name := range names {
 		keys := byName[name]

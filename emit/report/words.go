@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/ops"
@@ -22,11 +21,16 @@ var metricWords = map[string]string{
 	table.MetricOS: "the send call", table.MetricOR: "the receive call",
 }
 
-func unjoined(name string) string { return strings.ReplaceAll(name, "_", " ") }
+func inWords(name string, known map[string]string) string {
+	if words, isKnown := known[name]; isKnown {
+		return words
+	}
+	return strings.ReplaceAll(name, "_", " ")
+}
 
 // operation names an op and its variant for people.
 func operation(op, variant string) string {
-	words := cmp.Or(opWords[op], unjoined(op))
+	words := inWords(op, opWords)
 	if variant != "" {
 		words += " (" + variant + ")"
 	}
@@ -38,7 +42,7 @@ func measurement(op, variant, metric string) string {
 	if metric == "" {
 		return operation(op, variant)
 	}
-	return operation(op, variant) + ", " + cmp.Or(metricWords[metric], unjoined(metric))
+	return operation(op, variant) + ", " + inWords(metric, metricWords)
 }
 
 // classWords names a class of pairs, such as level1.

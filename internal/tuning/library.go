@@ -15,8 +15,10 @@ const (
 	Default = "default"
 	// Unrivalled is its value for the choice of Open MPI's tuned component, where another component outranks that.
 	Unrivalled = "tuned"
+)
 
-	// The families, as mpi.Info names them.
+// The families, as mpi.Info names them.
+const (
 	OpenMPI = "openmpi"
 	MPICH   = "mpich"
 )
