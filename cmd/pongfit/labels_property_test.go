@@ -90,7 +90,9 @@ func otherCommands() []string {
 		"predict jacobi --from IN --procs 4 --trials 3 --csv", "predict jacobi --from IN --procs 4 --model plogp --csv",
 	}
 	for _, format := range emit.Formats() {
-		commands = append(commands, "emit "+format.Name+" IN -o OUT")
+		if format.Name != "ompi-rules" && format.Name != "mpich-tuning" { // these need a library's own account of itself
+			commands = append(commands, "emit "+format.Name+" IN -o OUT")
+		}
 	}
 	return commands
 }

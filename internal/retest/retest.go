@@ -18,7 +18,7 @@ import (
 // Resolve returns the summaries that count of one pair's attempt and its retest, in table order.
 func Resolve(first, again []table.Summary) []table.Summary {
 	// An algorithm's second trial is made only where it won, to confirm that. It is for the rules alone.
-	isConfirmation := labels.Get(first[0].Labels, tuning.Label) != "" && first[0].DstHost == ""
+	isConfirmation := len(first) > 0 && labels.Get(first[0].Labels, tuning.Label) != "" && first[0].DstHost == ""
 	if isConfirmation || !isFaster(again, first) {
 		return first
 	}
