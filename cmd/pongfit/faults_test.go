@@ -130,7 +130,7 @@ func killEverywhere(t *testing.T, times int, seed uint64, prepare func() string,
 	testkit.Run(t, dir, command...)
 	whole, random := time.Since(start), rand.New(rand.NewPCG(seed, 0))
 	check(dir)
-	for range times {
+	for range min(times, *kills/3) { // the release check asks for enough kills to have all
 		dir := prepare()
 		doomed := testkit.Start(t, dir, command...)
 		time.Sleep(time.Duration(random.Float64() * float64(whole)))

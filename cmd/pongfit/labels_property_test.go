@@ -166,13 +166,14 @@ func sameOwnParts(t *testing.T, mixed, alone string) {
 	}
 }
 
-func partsOfReport(t *testing.T, input string) (parts []any) {
+func partsOfReport(t *testing.T, input string) []any {
 	t.Helper()
 	_, data, _ := strings.Cut(resultOf(t, "report", input, "-o", "OUT"), `id="data">`)
-	if err := json.NewDecoder(strings.NewReader(data)).Decode(&parts); err != nil {
+	var page struct{ Parts []any }
+	if err := json.NewDecoder(strings.NewReader(data)).Decode(&page); err != nil {
 		t.Fatal(err)
 	}
-	return parts
+	return page.Parts
 }
 
 // sameThroughTables checks that the labels stay apart in stored tables, and beside another label's stored models.

@@ -74,7 +74,7 @@ func TestAWriterThatCannotReachTheRunIsPassedOver(t *testing.T) {
 	}
 }
 
-var kills = flag.Int("kills", 30, "how many ranks TestKillingAnyRankLosesNothingPublished kills")
+var kills = flag.Int("kills", 30, "how many ranks are killed; a third as many runs are, at each kind of work")
 
 // ranksOf returns the processes of a launch that are ranks.
 func ranksOf(launcher *testkit.Started) []*os.Process {
