@@ -56,7 +56,7 @@ func classTable(classes []table.Model) (body rows) {
 			switches = append(switches, units.Size(segment.From))
 		}
 		body = append(body, []string{
-			classWords(m.Class), operation(m.Op, m.Variant), m.Name, latency, bandwidth, units.Percent(m.RelErr),
+			classWords(m.Class), measurement(m.Op, m.Variant, m.Metric), m.Name, latency, bandwidth, units.Percent(m.RelErr),
 			cmp.Or(strings.Join(switches, ", "), "-"),
 		})
 	}
