@@ -76,8 +76,7 @@ type exchange struct {
 }
 
 func fitBSP(subject []table.Summary, o Options) (fitted []table.Model) {
-	shared := func(k table.Key) table.Key { return (schema.AcrossSizes | schema.AcrossMsgs).Of(&k) }
-	for _, group := range stretches(subject, shared) {
+	for _, group := range stretches(subject, schema.AcrossMsgs) {
 		if group.key.Op == table.OpSuperstep {
 			m := newModel(group.key)
 			fitOneBSP(&m, group.summaries, flopRate(subject), o)

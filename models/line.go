@@ -57,9 +57,18 @@ func (m *moments) segment() Segment {
 
 func sumMoments(points []point, weights []float64) moments {
 	var m moments
-	for i, p := range points {
-		one := momentsOf(p, weights[i])
-		m.add(&one)
+	if len(points) == 1 {
+		return momentsOf(points[0], weights[0])
+	}
+	for i := range points {
+		one := momentsOf(points[i], weights[i])
+		m.w, m.x, m.y = m.w+one.w, m.x+one.w*one.x, m.y+one.w*one.y
+	}
+	m.x, m.y = m.x/m.w, m.y/m.w
+	for i := range points {
+		one := momentsOf(points[i], weights[i])
+		dx, dy := one.x-m.x, one.y-m.y
+		m.xx, m.xy, m.yy = m.xx+one.w*dx*dx, m.xy+one.w*dx*dy, m.yy+one.w*dy*dy
 	}
 	return m
 }

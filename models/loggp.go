@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/plogp"
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
@@ -43,7 +44,7 @@ func fromPRTT(subject []table.Summary) (m table.Model, ok bool) {
 		}
 		r.Seconds[plogp.OS], r.Seconds[plogp.OR], r.Seconds[plogp.G] = os, cmp.Or(times[cell{table.MetricOR, r.Size}], os), s.Time
 		if p.Rows = append(p.Rows, r); len(p.Rows) == 1 {
-			m, p.L = newModel(sizeless(s.Key)), oneWay-s.Time
+			m, p.L = newModel(schema.AcrossSizes.Of(&s.Key)), oneWay-s.Time
 			m.Metric, m.MinSize = "", s.SizeBytes
 		}
 		m.MaxSize = s.SizeBytes

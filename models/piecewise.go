@@ -77,9 +77,8 @@ func (f *segmenter) startWeights() {
 		}
 	}
 	f.noise = usualNoise
-	stats.Sort(f.scratch)
 	if len(f.scratch) > 0 {
-		f.noise = min(max(stats.Quantile(f.scratch, 0.5), leastNoise), mostNoise)
+		f.noise = min(max(stats.MedianInPlace(f.scratch), leastNoise), mostNoise)
 	}
 	const reach = 3
 	if len(f.points) < 100 {
@@ -123,11 +122,10 @@ func (f *segmenter) huber(k float64) {
 	for i := 0; i < len(f.residuals); i += 1 + len(f.residuals)/512 {
 		f.scratch = append(f.scratch, math.Abs(f.residuals[i]))
 	}
-	stats.Sort(f.scratch)
 	// Where each line has few points it passes close to them, and residuals understate the noise.
 	n := float64(len(f.points))
 	freedom := n / max(n-3*float64(len(f.curve)), 1)
-	limit := k * max(stats.Quantile(f.scratch, 0.5)*freedom, f.noise)
+	limit := k * max(stats.MedianInPlace(f.scratch)*freedom, f.noise)
 	for i, r := range f.residuals {
 		f.weights[i] = limit / max(math.Abs(r), limit)
 	}

@@ -17,8 +17,7 @@ type plogpSeries map[string]*table.Summary
 
 // fitPLogP makes a model of each variant of a subject's PLogP series.
 func fitPLogP(subject []table.Summary, o Options) (fitted []table.Model) {
-	const spanned = schema.AcrossMetrics | schema.AcrossSizes | schema.AcrossMsgs
-	for _, group := range stretches(subject, func(k table.Key) table.Key { return spanned.Of(&k) }) {
+	for _, group := range stretches(subject, schema.AcrossMetrics|schema.AcrossMsgs) {
 		if group.key.Op == table.OpPLogP {
 			m := newModel(group.key)
 			fitOnePLogP(&m, group.summaries, cmp.Or(o.Confidence, 0.95))

@@ -47,7 +47,7 @@ func notch(s *table.Summary) float64 {
 func bySize(fit func(m *table.Model, points []point, o Options)) func([]table.Summary, Options) []table.Model {
 	return func(subject []table.Summary, o Options) []table.Model {
 		var fitted []table.Model
-		for _, s := range stretches(subject, sizeless) {
+		for _, s := range stretches(subject, schema.AcrossSizes) {
 			if s.summaries[len(s.summaries)-1].SizeBytes.Known && isTimeBySize(&s.key) {
 				m := newModel(s.key)
 				points, limit := pointsOf(s.summaries), probedLimit(subject, s.key.Variant)
@@ -70,19 +70,18 @@ type stretch struct {
 	summaries []table.Summary
 }
 
-func stretches(summaries []table.Summary, shared func(table.Key) table.Key) (all []stretch) {
+// stretches cuts summaries where their keys differ in more than the size and some other columns.
+func stretches(summaries []table.Summary, across schema.Projection) (all []stretch) {
+	across |= schema.AcrossSizes
 	for len(summaries) > 0 {
-		key, n := shared(summaries[0].Key), 1
-		for n < len(summaries) && shared(summaries[n].Key) == key {
+		key, n := across.Of(&summaries[0].Key), 1
+		for n < len(summaries) &&
+			(schema.SameButForSize(&summaries[n-1].Key, &summaries[n].Key) || across.Of(&summaries[n].Key) == key) {
 			n++
 		}
 		all, summaries = append(all, stretch{key, summaries[:n]}), summaries[n:]
 	}
 	return all
-}
-
-func sizeless(k table.Key) table.Key {
-	return schema.AcrossSizes.Of(&k)
 }
 
 // isTimeBySize reports whether a line in size is the model of what key measured.

@@ -18,7 +18,7 @@ func Typical(curves []Curve, m *table.Model) int {
 		for i, c := range curves {
 			logs[i] = math.Log(max(c.Time(size), 1e-12))
 		}
-		median := stats.Median(logs)
+		median := stats.MedianInPlace(slices.Clone(logs))
 		for i := range curves {
 			distance[i] += math.Abs(logs[i] - median)
 		}
@@ -60,13 +60,14 @@ func Pool(class string, pairs []*table.Model) (table.Model, error) {
 			for i := range curves {
 				errs[i] = math.Abs(curves[i].Time(size)/c.Time(size) - 1)
 			}
-			total += stats.Median(errs)
+			total += stats.MedianInPlace(errs)
 		}
 		return total / float64(len(Span(typical)))
 	}
 	// Where pairs break their lines at different sizes, the median intercept and the median slope may not go together.
-	if pooled.RelErr = distance(&pooled); distance(typical) < pooled.RelErr/1.2 {
-		pooled.Params, pooled.RelErr = medianParams(typical, []*table.Model{typical}), distance(typical)
+	pooled.RelErr = distance(&pooled)
+	if ofTypical := distance(typical); ofTypical < pooled.RelErr/1.2 {
+		pooled.Params, pooled.RelErr = medianParams(typical, []*table.Model{typical}), ofTypical
 	}
 	return pooled, nil
 }

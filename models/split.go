@@ -10,8 +10,9 @@ import (
 type splitter struct {
 	forced []int     // points that must start a segment
 	cuts   []int     // points that may, then len(points)
-	blocks []moments // between neighbouring cuts
-	cost   []float64 // [j*most+k]: least error of the points before cut j in k+1 segments
+	spans  []moments // from each cut to the one being priced
+	errors []float64 // [j*len(cuts)+i]: of one segment from cut i to cut j; infinite if it is not allowed
+	cost   []float64 // [k*len(cuts)+j]: least error of the points before cut j in k segments
 	from   []int     // the cut at which the last of those segments starts
 	tails  []float64
 }
@@ -27,47 +28,72 @@ const maxCuts = 192
 func (f *segmenter) split() {
 	f.forced = switches(f.points, f.most/2)
 	f.chooseCuts()
+	f.priceSegments()
 	n := len(f.cuts)
-	f.blocks = resize(f.blocks, n-1)
-	for j := range f.blocks {
-		f.blocks[j] = sumMoments(f.points[f.cuts[j]:f.cuts[j+1]], f.weights[f.cuts[j]:f.cuts[j+1]])
-	}
 	most := min(f.most, max((len(f.points)+1)/2, 1)+len(f.forced))
-	f.cost, f.from = resize(f.cost, n*most), resize(f.from, n*most)
-	for i := range f.cost {
-		f.cost[i] = math.Inf(1)
+	f.cost, f.from = resize(f.cost, n*(most+1)), resize(f.from, n*(most+1))
+	for j := range n {
+		f.cost[j] = math.Inf(1)
 	}
-	for j := 1; j < n; j++ {
-		var m moments
-		cost, from := f.cost[j*most:][:most], f.from[j*most:][:most]
-		for i := j - 1; i >= 0; i-- {
-			if m.add(&f.blocks[i]); f.allowed(f.cuts[i], f.cuts[j]) {
-				sse := m.sse()
-				if i == 0 {
-					cost[0], from[0] = sse, 0
-				}
-				for k, before := range f.cost[i*most:][:min(most-1, i)] {
-					if before+sse < cost[k+1] {
-						cost[k+1], from[k+1] = before+sse, i
-					}
-				}
-			}
-			if f.isFixed(f.cuts[i]) {
-				break
-			}
+	f.cost[0] = 0
+	best, least := 0, math.Inf(1)
+	for k := 1; k <= most; k++ {
+		if f.penalty(k)+float64(len(f.points))*math.Log(f.noise*f.noise) >= least {
+			break // not even a perfect fit would pay for more segments
+		}
+		f.addSegment(k)
+		if score := f.score(k, f.cost[k*n+n-1]); score < least {
+			best, least = k, score
 		}
 	}
-	k := f.chooseCount(f.cost[(n-1)*most:])
-	f.starts = resize(f.starts, k+1)
-	for j := n - 1; k >= 0; k-- {
-		if f.starts[k] = f.cuts[j]; k > 0 {
-			j = f.from[j*most+k-1]
-		}
+	f.starts = resize(f.starts, best+1)
+	for j, k := n-1, best; k >= 0; j, k = f.from[k*n+j], k-1 {
+		f.starts[k] = f.cuts[j]
 	}
 	if n <= len(f.points) {
 		f.polish()
 	}
 	f.anchorTail()
+}
+
+// priceSegments fills f.errors.
+func (f *segmenter) priceSegments() {
+	n := len(f.cuts)
+	f.errors, f.spans = resize(f.errors, n*n), resize(f.spans, n)
+	fixed := 0 // no segment starts before this cut, and ends after it
+	for j := 1; j < n; j++ {
+		block := sumMoments(f.points[f.cuts[j-1]:f.cuts[j]], f.weights[f.cuts[j-1]:f.cuts[j]])
+		f.spans[j-1] = moments{}
+		errors := f.errors[j*n:][:j]
+		for i := range errors {
+			errors[i] = math.Inf(1)
+			if i < fixed {
+				continue
+			}
+			f.spans[i].add(&block)
+			if f.allowed(f.cuts[i], f.cuts[j]) {
+				errors[i] = f.spans[i].sse()
+			}
+		}
+		if f.isFixed(f.cuts[j]) {
+			fixed = j
+		}
+	}
+}
+
+// addSegment finds the best k segments up to each cut, given the best k-1.
+func (f *segmenter) addSegment(k int) {
+	n := len(f.cuts)
+	before := f.cost[(k-1)*n:][:n]
+	for j := range n {
+		least, from := math.Inf(1), 0
+		for i := j - 1; i >= k-1; i-- {
+			if cost := before[i] + f.errors[j*n+i]; cost < least {
+				least, from = cost, i
+			}
+		}
+		f.cost[k*n+j], f.from[k*n+j] = least, from
+	}
 }
 
 // anchorTail gives the largest size a segment of its own where the time per byte
@@ -117,26 +143,23 @@ func outgrowsLines(points []point, i int) bool {
 	return growth >= 1.4 && b.time > growth*a.time
 }
 
-// chooseCount returns the number of segments with the least Bayesian
-// information criterion, given the error of each. A segment costs two
-// coefficients and half a breakpoint, more as points run out; on dense data,
-// where any gain is significant, it must also take 1% off the squared error.
-func (f *segmenter) chooseCount(sse []float64) int {
+// score returns the Bayesian information criterion of some segments, given their squared error.
+func (f *segmenter) score(segments int, sse float64) float64 {
 	const enoughFreedom = 5
-	n := float64(len(f.points))
+	n, k := float64(len(f.points)), float64(segments)
 	unseen := unseenNoise * min(max((14-n)/6, 0), 1) // in full up to 8 points, and not at all from 14
-	best, least := 0, math.Inf(1)
-	for i, e := range sse {
-		k := float64(i + 1)
-		// Dividing by the degrees of freedom keeps a fit from winning by running through every point.
-		// Where few are left once the breakpoints are counted, a close fit shows little about the noise.
-		noise := max(f.noise, unseen*(1-max(n-3*k+1, 0)/enoughFreedom))
-		variance := e/max(n-2*k, 1) + noise*noise
-		if score := n*math.Log(variance) + k*max(2.5*math.Log(n)*n/(n-k+1), 0.01*n); score < least {
-			best, least = i+1, score
-		}
-	}
-	return best
+	// Dividing by the degrees of freedom keeps a fit from winning by running through every point.
+	// Where few are left once the breakpoints are counted, a close fit shows little about the noise.
+	noise := max(f.noise, unseen*(1-max(n-3*k+1, 0)/enoughFreedom))
+	variance := sse/max(n-2*k, 1) + noise*noise
+	return n*math.Log(variance) + f.penalty(segments)
+}
+
+// penalty is what some segments add to the score. Each costs two coefficients and half a breakpoint, more as points
+// run out; on dense data, where any gain is significant, it must also take 1% off the squared error.
+func (f *segmenter) penalty(segments int) float64 {
+	n, k := float64(len(f.points)), float64(segments)
+	return k * max(2.5*math.Log(n)*n/(n-k+1), 0.01*n)
 }
 
 // chooseCuts lists every point, or on dense data the largest jumps and even steps in both rank and log size.

@@ -40,6 +40,22 @@ func Histogram(s *table.Series) (h table.Histogram, averaged int) {
 	return h, averaged
 }
 
+// binsOfSorted counts times that are in ascending order.
+func binsOfSorted(times []float64) []table.Bin {
+	const usualBins = 16
+	bins := make([]table.Bin, 0, min(len(times), usualBins))
+	for len(times) > 0 {
+		bin := table.Bin{Index: table.BinOf(times[0])}
+		n, end := 1, bin.Hi()
+		for n < len(times) && (times[n] < end || bin.Index == table.Bins-1) {
+			n++
+		}
+		bin.N = int64(n)
+		bins, times = append(bins, bin), times[n:]
+	}
+	return bins
+}
+
 // Sum adds histograms up. What differs in anything but pair and night stays apart.
 type Sum struct {
 	Pairs  bool // across pairs and ranks. Pairs within a node keep its name, so that they never mix with the others.

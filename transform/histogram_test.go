@@ -39,3 +39,19 @@ func TestEveryEdgeStartsItsBin(t *testing.T) {
 		t.Errorf("%v, want %v", h.Bins, want)
 	}
 }
+
+func TestAPassCountsAndSummarisesAsTheSingleStagesDo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		odd := rapid.SampledFrom([]float64{0, -1e-8, 1e-9, 1e-12, 1e30, 1e300, math.NaN(), table.Bin{Index: 99}.Hi()})
+		s := table.Series{Times: rapid.SliceOf(rapid.OneOf(odd, rapid.Float64Range(1e-6, 2e-6))).Draw(t, "times")}
+		if rapid.Bool().Draw(t, "has statuses") {
+			status := rapid.SampledFrom([]table.Status{table.OK, table.Warmup, table.Late, table.BelowClock})
+			s.Status = rapid.SliceOfN(status, len(s.Times), len(s.Times)).Draw(t, "statuses")
+		}
+		got := (&Pass{Summaries: true, Histograms: true}).Run(&s)
+		want, _ := Histogram(&s)
+		if !slices.Equal(got.Histogram.Bins, want.Bins) || got.Summary.N != want.N() {
+			t.Fatalf("got %v of %d samples, want %v", got.Histogram.Bins, got.Summary.N, want.Bins)
+		}
+	})
+}

@@ -29,7 +29,9 @@ type Outcome struct {
 
 // Run makes the outcome of a whole series. The steps may change its statuses.
 func (p *Pass) Run(s *table.Series) (out Outcome) {
-	if p.Histograms {
+	// Sorted times are quick to count, if the summary is of just those times that the histogram is of.
+	sharesTimes := p.Summaries && p.Steps == nil && s.Stats == nil
+	if p.Histograms && !sharesTimes {
 		var averaged int
 		out.Histogram, averaged = Histogram(s)
 		if averaged > 0 && !ops.Of(s.Op).Averaged {
@@ -44,7 +46,13 @@ func (p *Pass) Run(s *table.Series) (out Outcome) {
 	if !kept {
 		return out
 	}
-	out.Summary = Summarise(s, p.Rule)
+	space := validTimes.Get().(*[usualSamples]float64)
+	defer validTimes.Put(space)
+	sorted := sortedTimes(s, space[:])
+	if p.Histograms && sharesTimes {
+		out.Histogram.Key, out.Histogram.Bins = s.Key, binsOfSorted(sorted)
+	}
+	summarise(&out.Summary, s, sorted, p.Rule)
 	out.HasSummary = out.Summary.N+out.Summary.NInvalid > 0
 	if out.Summary.NInvalid > 0 {
 		out.Impossible = impossibleTimes(s)

@@ -1,6 +1,8 @@
 package transform
 
 import (
+	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,18 +16,37 @@ var validTimes = sync.Pool{New: func() any { return new([usualSamples]float64) }
 
 const usualSamples = 1024
 
+// sortedTimes returns a series' valid times in ascending order, in space if they fit.
+func sortedTimes(s *table.Series, space []float64) []float64 {
+	times := append(space[:0], s.Times...)
+	isInvalid := func(t float64) bool { return !(t > 0 && t <= math.MaxFloat64) }
+	if s.Status != nil || slices.ContainsFunc(times, isInvalid) {
+		times = times[:0]
+		for i, t := range s.Times {
+			if s.Valid(i) {
+				times = append(times, t)
+			}
+		}
+	}
+	stats.Sort(times)
+	return times
+}
+
 // Summarise describes a series under an outlier rule. Without a valid sample every time is NaN.
 // The order of the samples matters to the interval alone, which comes from the series' visits.
-func Summarise(s *table.Series, rule Rule) table.Summary {
-	sum := table.Summary{Key: s.Key}
+func Summarise(s *table.Series, rule Rule) (sum table.Summary) {
 	space := validTimes.Get().(*[usualSamples]float64)
 	defer validTimes.Put(space)
-	all := space[:0]
-	for i, t := range s.Times {
-		if s.Valid(i) {
-			all = append(all, t)
-		} else if s.StatusAt(i) != table.Warmup {
-			sum.NInvalid++
+	summarise(&sum, s, sortedTimes(s, space[:]), rule)
+	return sum
+}
+
+// summarise fills an empty summary, given all the series' valid times in order.
+func summarise(sum *table.Summary, s *table.Series, all []float64, rule Rule) {
+	sum.Key, sum.NInvalid = s.Key, int64(len(s.Times)-len(all))
+	for _, status := range s.Status {
+		if status == table.Warmup {
+			sum.NInvalid--
 		}
 	}
 	var first int64
@@ -37,14 +58,12 @@ func Summarise(s *table.Series, rule Rule) table.Summary {
 	if first != 0 {
 		sum.MeasuredAt = time.UnixMicro(first / 1000).UTC()
 	}
-	stats.Sort(all)
 
 	sum.N = int64(len(all))
 	sum.Min, sum.Max = stats.Quantile(all, 0), stats.Quantile(all, 1)
 	sum.P05, sum.P25 = stats.Quantile(all, 0.05), stats.Quantile(all, 0.25)
 	sum.Median, sum.P75 = stats.Quantile(all, 0.5), stats.Quantile(all, 0.75)
 	sum.P95, sum.P99 = stats.Quantile(all, 0.95), stats.Quantile(all, 0.99)
-	sum.Mean, sum.Stddev = stats.MeanStddev(all)
 
 	sum.FenceLo, sum.FenceHi = rule.fences(all)
 	below, above := 0, 0
@@ -58,6 +77,11 @@ func Summarise(s *table.Series, rule Rule) table.Summary {
 	sum.NOutliers = int64(len(all) - len(kept))
 	sum.Time, sum.KeptMin = stats.Quantile(kept, 0.5), stats.Quantile(kept, 0)
 	sum.CILo, sum.CIHi = visits.Interval(s, all, below, above)
-	sum.KeptMean, sum.KeptStddev = stats.MeanStddev(kept)
-	return sum
+
+	moments := stats.Moments{Centre: sum.Time}
+	moments.Add(kept)
+	sum.KeptMean, sum.KeptStddev = moments.MeanStddev()
+	moments.Add(all[:below])
+	moments.Add(all[len(all)-above:])
+	sum.Mean, sum.Stddev = moments.MeanStddev()
 }

@@ -27,6 +27,9 @@ type Page struct {
 	parts  map[table.Key]*part // by scope
 	judged map[table.Key]*part // by setting
 
+	lastHistogram *table.Key // the key that lastPart was found for
+	lastPart      *part
+
 	rankings    []titled
 	comparisons []comparison
 }
@@ -73,8 +76,11 @@ func (p *Page) AddModel(m *table.Model) {
 
 // AddHistogram adds a distribution to those of its operation and size, over all pairs.
 func (p *Page) AddHistogram(h *table.Histogram) {
-	if own := p.partOf(&h.Key); own != nil {
-		own.addHistogram(h)
+	if p.lastHistogram == nil || !schema.SameButForSize(p.lastHistogram, &h.Key) {
+		p.lastHistogram, p.lastPart = new(h.Key), p.partOf(&h.Key)
+	}
+	if p.lastPart != nil {
+		p.lastPart.addHistogram(h)
 	}
 }
 

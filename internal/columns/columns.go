@@ -35,12 +35,8 @@ func KeyColumn(heading string) string {
 	if own, found := otherNames[name]; found {
 		return own
 	}
-	for _, column := range schema.Key {
-		if column.Name == name {
-			return name
-		}
-	}
-	return ""
+	column, _ := schema.KeyColumn(name)
+	return column.Name
 }
 
 // LabelPrefix starts the heading of a column that the user wants as a label, whatever it holds.

@@ -71,7 +71,7 @@ func (s *Study) Compare(o Options) (*Result, error) {
 	r := &Result{}
 	for _, c := range contests {
 		for _, m := range c.matches {
-			m.nodes = findNodes(m, s.pairs.values)
+			m.nodes = findNodes(m, s.pairs.Values)
 			r.Rows = append(r.Rows, m.rows()...)
 		}
 		r.LeftOut = append(r.LeftOut, c.leftOut...)

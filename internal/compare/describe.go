@@ -137,7 +137,7 @@ func (c *contest) launches(side int) []launch {
 	}
 	var launches []launch
 	for _, number := range slices.Sorted(maps.Keys(numbers)) {
-		launches = append(launches, c.study.launches.values[number])
+		launches = append(launches, c.study.launches.Values[number])
 	}
 	return launches
 }
@@ -240,7 +240,7 @@ func (c *contest) caveats() []string {
 }
 
 func (m *match) namesHosts(side int) bool {
-	return m.study.pairs.values[m.observations[side][0].pair] != pair{}
+	return m.study.pairs.Values[m.observations[side][0].pair] != pair{}
 }
 
 // ranBefore reports whether one side is known to have ended before the other began.

@@ -86,7 +86,7 @@ func (m *match) choosePairing() {
 	// Other programs' launches may share a name by chance, such as "1". Pairing those is valid, but costly among few.
 	const enoughToSpare = 6
 	shared := countShared(launches)
-	isOurs := m.study.launches.values[m.observations[base][0].launch].source == "native"
+	isOurs := m.study.launches.Values[m.observations[base][0].launch].source == "native"
 	m.pairing.byLaunch = shared == max(len(launches[base]), len(launches[other])) && (isOurs || shared >= enoughToSpare)
 }
 
@@ -112,11 +112,11 @@ func countShared(sets [2]map[int32]bool) int {
 func (m *match) loneHosts(ours, theirs map[int32]bool) string {
 	hosts := map[string]bool{}
 	for number := range ours {
-		p := m.study.pairs.values[number]
+		p := m.study.pairs.Values[number]
 		hosts[p.src], hosts[p.dst] = true, true
 	}
 	for number := range theirs {
-		p := m.study.pairs.values[number]
+		p := m.study.pairs.Values[number]
 		delete(hosts, p.src)
 		delete(hosts, p.dst)
 	}

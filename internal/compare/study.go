@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/numbering"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
@@ -17,8 +18,8 @@ type Study struct {
 	By string // the label or key column whose values are the sides; without it, inputs are
 
 	sides      []*side
-	launches   numbering[launch]
-	pairs      numbering[pair]
+	launches   numbering.Of[launch]
+	pairs      numbering.Of[pair]
 	runs       map[string][]table.Run // by input
 	settings   map[table.Key]bool     // what --by could tell apart
 	unlabelled int                    // series without a value for By
@@ -54,24 +55,6 @@ type observation struct {
 
 const noSize = -1
 
-// numbering gives each value a small number.
-type numbering[T comparable] struct {
-	numbers map[T]int32
-	values  []T
-}
-
-func (n *numbering[T]) of(value T) int32 {
-	number, known := n.numbers[value]
-	if !known {
-		if n.numbers == nil {
-			n.numbers = map[T]int32{}
-		}
-		number = int32(len(n.values))
-		n.numbers[value], n.values = number, append(n.values, value)
-	}
-	return number
-}
-
 // AddInput records an input that has been added, even if it had no summary, and the runs behind it.
 func (s *Study) AddInput(input string, runs []table.Run) {
 	if s.By == "" {
@@ -101,7 +84,7 @@ func (s *Study) Add(input string, sum *table.Summary) {
 		return
 	}
 	o := observation{size: noSize, logTime: math.Log(sum.Time), halfWidth: float32(math.NaN())}
-	o.launch = s.launches.of(launch{input, key.Cluster, key.Night, key.RunID, key.Source})
+	o.launch = s.launches.Number(launch{input, key.Cluster, key.Night, key.RunID, key.Source})
 	withinNode := key.SrcHost != "" && key.SrcHost == key.DstHost
 	if s.By != "" {
 		labels.Clear(&key, s.By)
@@ -123,7 +106,7 @@ func (s *Study) Add(input string, sum *table.Summary) {
 	if !traits.Directed && hosts.dst < hosts.src {
 		hosts = pair{hosts.dst, hosts.src}
 	}
-	o.pair = s.pairs.of(hosts)
+	o.pair = s.pairs.Number(hosts)
 
 	across := schema.AcrossNights | schema.AcrossRuns | schema.AcrossAttempts | schema.AcrossPairs | schema.AcrossSizes
 	if traits.Pairwise && !traits.Loaded {

@@ -1,6 +1,10 @@
 package compare
 
-import "math"
+import (
+	"math"
+
+	"github.com/pongfit/pongfit/internal/numbering"
+)
 
 // unit is one launch of one side at one size: a unit of replication.
 type unit struct {
@@ -61,7 +65,7 @@ func (p *point) estimate(how pairing) bool {
 
 // link makes the units, and ties them to the blocks that both sides measured.
 func (p *point) link(how pairing) (links []link, blocks int) {
-	var numbers numbering[[2]int32]
+	var numbers numbering.Of[[2]int32]
 	var sides [][2]bool // by block
 	var blockOf [2][]int32
 	for side, observations := range p.observations {
@@ -73,22 +77,22 @@ func (p *point) link(how pairing) (links []link, blocks int) {
 			if how.byLaunch {
 				block[1] = o.launch
 			}
-			number := numbers.of(block)
+			number := numbers.Number(block)
 			if int(number) == len(sides) {
 				sides = append(sides, [2]bool{})
 			}
 			sides[number][side], blockOf[side] = true, append(blockOf[side], number)
 		}
 	}
-	var units numbering[unit]
+	var units numbering.Of[unit]
 	for side, observations := range p.observations {
 		for i, o := range observations {
 			if block := blockOf[side][i]; sides[block][1-side] {
-				links = append(links, link{int(units.of(unit{side: side, launch: o.launch})), int(block), o.logTime})
+				links = append(links, link{int(units.Number(unit{side: side, launch: o.launch})), int(block), o.logTime})
 			}
 		}
 	}
-	p.units = units.values
+	p.units = units.Values
 	return links, len(sides)
 }
 
@@ -108,11 +112,11 @@ func (p *point) findStrata(links []link, blocks int) {
 	for _, l := range links {
 		parents[root(len(p.units)+l.block)] = root(l.unit)
 	}
-	var strata numbering[int]
+	var strata numbering.Of[int]
 	for i := range p.units {
-		p.units[i].stratum = int(strata.of(root(i)))
+		p.units[i].stratum = int(strata.Number(root(i)))
 	}
-	p.strata = len(strata.values)
+	p.strata = len(strata.Values)
 }
 
 // findValues splits log times into a unit's value and a block's, by least squares in turns. Where every launch has

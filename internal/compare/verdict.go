@@ -94,14 +94,14 @@ func fromLog(logarithm float64) float64 {
 // sharedKey returns the match's key, with the night, the run and the pair where all its observations have the same.
 func (m *match) sharedKey() table.Key {
 	key, first := m.key.Key, m.observations[base][0]
-	launch, hosts := m.study.launches.values[first.launch], m.study.pairs.values[first.pair]
+	launch, hosts := m.study.launches.Values[first.launch], m.study.pairs.Values[first.pair]
 	key.Night, key.RunID, key.SrcHost, key.DstHost = launch.night, launch.runID, hosts.src, hosts.dst
 	for _, observations := range m.observations {
 		for _, o := range observations {
 			if o.pair != first.pair {
 				key.SrcHost, key.DstHost = "", ""
 			}
-			if m.study.launches.values[o.launch].night != launch.night {
+			if m.study.launches.Values[o.launch].night != launch.night {
 				key.Night = ""
 			}
 			if o.launch != first.launch {

@@ -79,7 +79,7 @@ func (s *pairSample) pool(tree *topology.Tree) ([]table.Model, error) {
 	var classes []table.Model
 	for _, level := range slices.Sorted(maps.Keys(byLevel)) {
 		pairs := byLevel[level]
-		slices.SortFunc(pairs, func(a, b *table.Model) int { return schema.CompareKeys(&a.Key, &b.Key) })
+		schema.SortByKey(pairs, func(m **table.Model) *table.Key { return &(*m).Key })
 		pooled, err := models.Pool(topology.Class(level), pairs)
 		if err != nil {
 			return nil, err

@@ -15,7 +15,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pongfit/pongfit/internal/schema"
-	"github.com/pongfit/pongfit/table"
 )
 
 // Parse returns the text of labels given as KEY=VALUE, one to an argument. All that follows the first "=" is the value.
@@ -59,7 +58,7 @@ func Normalize(text string) (string, error) {
 
 // CheckName reports why a label cannot have a name.
 func CheckName(name string) error {
-	if _, isColumn := keyColumn(strings.ToLower(name)); isColumn {
+	if _, isColumn := schema.KeyColumn(strings.ToLower(name)); isColumn {
 		return fmt.Errorf("a label cannot be called %s, which is a column of the key; use another name, such as my_%s",
 			name, name)
 	}
@@ -82,15 +81,6 @@ func Name(heading string) string {
 // isForeign reports whether r has no place in a name.
 func isForeign(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
-}
-
-func keyColumn(name string) (schema.Column[table.Key], bool) {
-	for _, column := range schema.Key {
-		if column.Name == name {
-			return column, true
-		}
-	}
-	return schema.Column[table.Key]{}, false
 }
 
 // Format returns the text of labels whose names pass CheckName. Values are trimmed, and empty ones left out.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -45,9 +46,9 @@ func ParseWhere(terms ...string) (Where, error) {
 
 // spell returns a condition's value as Value would return it.
 func spell(name, value string) (string, error) {
-	column, isColumn := keyColumn(name)
+	column, isColumn := schema.KeyColumn(name)
 	if !isColumn {
-		if _, miscased := keyColumn(strings.ToLower(name)); miscased {
+		if _, miscased := schema.KeyColumn(strings.ToLower(name)); miscased {
 			return "", fmt.Errorf("the column is called %s", strings.ToLower(name))
 		}
 		return value, CheckName(name)
@@ -75,7 +76,7 @@ func spell(name, value string) (string, error) {
 
 // Value returns the key column or the label of a name as text, or "" if the key has none.
 func Value(k *table.Key, name string) string {
-	column, isColumn := keyColumn(name)
+	column, isColumn := schema.KeyColumn(name)
 	if !isColumn {
 		return Get(k.Labels, name)
 	}
@@ -92,7 +93,7 @@ func Value(k *table.Key, name string) string {
 
 // Clear removes the key column or the label of a name from a key.
 func Clear(k *table.Key, name string) {
-	column, isColumn := keyColumn(name)
+	column, isColumn := schema.KeyColumn(name)
 	if !isColumn {
 		k.Labels = Without(k.Labels, name)
 		return
@@ -119,7 +120,7 @@ func (w Where) Match(k *table.Key) bool {
 // key, such as findings, and models, which span sizes.
 func (w Where) Only(columns ...string) Where {
 	return slices.DeleteFunc(slices.Clone(w), func(c Condition) bool {
-		_, isColumn := keyColumn(c.Name)
+		_, isColumn := schema.KeyColumn(c.Name)
 		return isColumn && c.Name != "labels" && !slices.Contains(columns, c.Name)
 	})
 }

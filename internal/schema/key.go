@@ -1,6 +1,10 @@
 package schema
 
-import "github.com/pongfit/pongfit/table"
+import (
+	"slices"
+
+	"github.com/pongfit/pongfit/table"
+)
 
 // Key lists the columns that samples, summaries, histograms and models share.
 var Key = []Column[table.Key]{
@@ -24,6 +28,15 @@ var Key = []Column[table.Key]{
 	{"flops", func(k *table.Key) any { return &k.Flops }},
 	{"size_bytes", func(k *table.Key) any { return &k.SizeBytes }},
 	{"msgs", func(k *table.Key) any { return &k.Msgs }},
+}
+
+// KeyColumn returns the key's column of some name, if it has one.
+func KeyColumn(name string) (Column[table.Key], bool) {
+	at := slices.IndexFunc(Key, func(c Column[table.Key]) bool { return c.Name == name })
+	if at < 0 {
+		return Column[table.Key]{}, false
+	}
+	return Key[at], true
 }
 
 // inOrder visits the fields of k in the order by which tables are sorted. KeyCoder needs the size to come last.

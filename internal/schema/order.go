@@ -2,8 +2,10 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/pongfit/pongfit/table"
 )
@@ -89,6 +91,20 @@ func (c *KeyCoder) findSize() {
 func CompareKeys(a, b *table.Key) int {
 	var x, y [256]byte
 	return bytes.Compare(AppendKey(x[:0], a), AppendKey(y[:0], b))
+}
+
+// SortByKey puts rows in table order. It encodes each key once, where a sort by CompareKeys would do so many times.
+func SortByKey[T any](rows []T, keyOf func(*T) *table.Key) {
+	keys, order := make([][]byte, len(rows)), make([]int, len(rows))
+	var coder KeyCoder
+	for i := range rows {
+		keys[i], order[i] = bytes.Clone(coder.Encode(keyOf(&rows[i]))), i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(bytes.Compare(keys[i], keys[j]), i-j) })
+	unsorted := slices.Clone(rows)
+	for to, from := range order {
+		rows[to] = unsorted[from]
+	}
 }
 
 // CompareNames orders host names as tables do.

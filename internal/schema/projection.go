@@ -60,6 +60,13 @@ func blank[T any](chosen Projection, fields ...*T) {
 	}
 }
 
+// SameButForSize reports whether two keys differ in size at most, as most neighbours in a table do.
+func SameButForSize(a, b *table.Key) bool {
+	resized := *a
+	resized.SizeBytes = b.SizeBytes
+	return resized == *b
+}
+
 // Scope returns the part of k that has a hierarchy, classes and a verdict of its own:
 // one set of labels on one night of one cluster. A scope's rows lie together in a table.
 func Scope(k *table.Key) table.Key {

@@ -17,7 +17,7 @@ var sortKeys = sync.Pool{New: func() any { return new([8 * shortList]byte) }}
 
 // Sort sorts values, none of which is NaN.
 func Sort(values []float64) {
-	if len(values) > shortList || slices.ContainsFunc(values, math.Signbit) {
+	if len(values) > shortList {
 		slices.Sort(values)
 		return
 	}
@@ -25,6 +25,10 @@ func Sort(values []float64) {
 	keys := sortKeys.Get().(*[8 * shortList]byte)
 	defer sortKeys.Put(keys)
 	for i, v := range values {
+		if math.Signbit(v) {
+			slices.Sort(values)
+			return
+		}
 		binary.BigEndian.PutUint64(keys[8*i:], math.Float64bits(v))
 	}
 	qsort.Sort(keys[:8*len(values)], 8, nil)

@@ -61,6 +61,30 @@ func reachOf(sorted []float64, centre float64, k int) float64 {
 // MeanStddev returns the mean and the sample standard deviation, which is NaN for fewer than two values.
 func MeanStddev(values []float64) (mean, stddev float64) { return stat.MeanStdDev(values, nil) }
 
+// Moments gives what MeanStddev does in one pass, and can take in more values afterwards.
+type Moments struct {
+	Centre float64 // a value among the bulk, such as a median, without which the sums would lose precision
+
+	n, sum, squares float64
+}
+
+// Add takes in some values.
+func (m *Moments) Add(values []float64) {
+	centre, sum, squares := m.Centre, m.sum, m.squares
+	for _, v := range values {
+		d := v - centre
+		sum += d
+		squares += d * d
+	}
+	m.n, m.sum, m.squares = m.n+float64(len(values)), sum, squares
+}
+
+// MeanStddev describes the values so far.
+func (m *Moments) MeanStddev() (mean, stddev float64) {
+	shift := m.sum / m.n
+	return m.Centre + shift, math.Sqrt(max(m.squares-shift*m.sum, 0) / (m.n - 1))
+}
+
 // StudentT returns the two-sided critical value at a confidence level such as
 // 0.95. It is NaN without a degree of freedom.
 func StudentT(level float64, dof int) float64 {

@@ -102,3 +102,19 @@ func TestSortAgreesWithTheStandardLibrary(t *testing.T) {
 		}
 	})
 }
+
+func TestMomentsAgreeWithTwoPasses(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		level := rapid.SampledFrom([]float64{0, 1e-6, 1e6}).Draw(t, "level")
+		values := rapid.SliceOfN(rapid.Float64Range(level+1e-9, level+1e-3), 2, 300).Draw(t, "values")
+		cut := rapid.IntRange(0, len(values)).Draw(t, "cut")
+		m := Moments{Centre: Median(values)}
+		m.Add(values[:cut])
+		m.Add(values[cut:])
+		mean, stddev := m.MeanStddev()
+		wantMean, wantStddev := MeanStddev(values)
+		if !(math.Abs(mean/wantMean-1) < 1e-12 && math.Abs(stddev-wantStddev) <= 1e-9*wantStddev+1e-15*mean) {
+			t.Fatalf("got %v and %v, want %v and %v", mean, stddev, wantMean, wantStddev)
+		}
+	})
+}

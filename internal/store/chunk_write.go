@@ -4,16 +4,10 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/apache/arrow/go/v15/arrow/memory"
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/compress"
-	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/metadata"
-	"github.com/klauspost/compress/zstd"
+	xparquet "github.com/xitongsys/parquet-go/parquet"
 
 	"github.com/pongfit/pongfit/table"
 )
@@ -21,8 +15,8 @@ import (
 // columnWriter encodes one column of a row group into compressed pages. A value that repeats costs no more than one.
 type columnWriter struct {
 	field
-	pages []*file.DataPageV1
-	nulls int64
+	dictionaryPage, pages pageList
+	rows, nulls           int64 // the rows are those of the pages
 
 	levels, indices runs   // of the open page; a level is 1 for a value and 0 for a null
 	data            []byte // its plain values
@@ -51,6 +45,7 @@ const pageCells = 1 << 16
 func (c *columnWriter) reset(f field) {
 	*c = columnWriter{
 		field: f, levels: c.levels[:0], indices: c.indices[:0], data: c.data[:0], scratch: c.scratch, dictionary: c.dictionary[:0],
+		dictionaryPage: pageList{bytes: c.dictionaryPage.bytes[:0]}, pages: pageList{bytes: c.pages.bytes[:0]},
 		texts: map[string]int32{}, words: map[uint64]int32{},
 		minInt: math.MaxInt64, maxInt: math.MinInt64, minFloat: math.Inf(1), maxFloat: math.Inf(-1),
 	}
@@ -160,45 +155,60 @@ func (c *columnWriter) bool(v bool) {
 	}
 }
 
-// Arrow's own codec sets up a compressor for every page.
-var compressor = sync.OnceValue(func() *zstd.Encoder {
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20)) // the options are valid
-	return e
-})
-
 func (c *columnWriter) endPage() {
 	if len(c.levels) == 0 {
 		return
 	}
-	b, encoding := appendHybrid(append(c.scratch[:0], 0, 0, 0, 0), c.levels, 1), parquet.Encodings.Plain
+	b, encoding := appendHybrid(append(c.scratch[:0], 0, 0, 0, 0), c.levels, 1), xparquet.Encoding_PLAIN
 	binary.LittleEndian.PutUint32(b, uint32(len(b)-4))
 	if len(c.indices) > 0 {
 		width := max(bits.Len(uint(len(c.texts)+len(c.words)-1)), 1)
-		b, encoding = appendHybrid(append(b, byte(width)), c.indices, width), parquet.Encodings.RLEDict
+		b, encoding = appendHybrid(append(b, byte(width)), c.indices, width), xparquet.Encoding_RLE_DICTIONARY
 	}
-	b = append(b, c.data...)
-	size := len(b)
-	b = compressor().EncodeAll(b, b)
-	page := file.NewDataPageV1(memory.NewBufferBytes(slices.Clone(b[size:])), c.levels.length(), encoding, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(size))
-	c.pages, c.scratch, c.levels, c.indices, c.data = append(c.pages, page), b, c.levels[:0], c.indices[:0], c.data[:0]
+	c.scratch = append(b, c.data...)
+	c.pages.add(c.scratch, &xparquet.PageHeader{
+		Type: xparquet.PageType_DATA_PAGE,
+		DataPageHeader: &xparquet.DataPageHeader{
+			NumValues: c.levels.length(), Encoding: encoding,
+			DefinitionLevelEncoding: xparquet.Encoding_RLE, RepetitionLevelEncoding: xparquet.Encoding_RLE,
+		},
+	})
+	c.rows += int64(c.levels.length())
+	c.levels, c.indices, c.data = c.levels[:0], c.indices[:0], c.data[:0]
 }
 
-// writeTo writes the pages, and returns their size before compression.
+// end closes the last page, and makes the dictionary's.
+func (c *columnWriter) end() {
+	c.endPage()
+	if entries := len(c.texts) + len(c.words); entries > 0 {
+		c.dictionaryPage.add(c.dictionary, &xparquet.PageHeader{
+			Type:                 xparquet.PageType_DICTIONARY_PAGE,
+			DictionaryPageHeader: &xparquet.DictionaryPageHeader{NumValues: int32(entries), IsSorted: new(false)},
+		})
+	}
+}
+
+// writeTo writes the ended column, and returns its size before compression.
 func (c *columnWriter) writeTo(out *countedWriter, meta *metadata.ColumnChunkMetaDataBuilder) (size int64, err error) {
-	w, err := file.NewPageWriter(out, compress.Codecs.Zstd, 1, meta, -1, -1, memory.DefaultAllocator, false, nil, nil)
-	entries := int32(len(c.texts) + len(c.words))
-	if err == nil && entries > 0 {
-		_, err = w.WriteDictionaryPage(file.NewDictionaryPage(memory.NewBufferBytes(c.dictionary), entries, parquet.Encodings.Plain))
+	info := metadata.ChunkMetaInfo{
+		NumValues:        c.rows,
+		IndexPageOffset:  -1,
+		DataPageOffset:   out.written + int64(len(c.dictionaryPage.bytes)),
+		CompressedSize:   int64(len(c.dictionaryPage.bytes) + len(c.pages.bytes)),
+		UncompressedSize: c.dictionaryPage.uncompressed + c.pages.uncompressed,
 	}
-	for i := 0; err == nil && i < len(c.pages); i++ {
-		size += int64(c.pages[i].UncompressedSize())
-		_, err = w.WriteDataPage(c.pages[i])
+	hasDictionary := len(c.dictionaryPage.bytes) > 0
+	if hasDictionary {
+		info.DictPageOffset = out.written
 	}
-	if err != nil {
+	_, _ = out.Write(c.dictionaryPage.bytes) // the writer's errors stick
+	_, _ = out.Write(c.pages.bytes)
+	meta.SetStats(c.statistics())
+	if err := meta.Finish(info, hasDictionary, false, metadata.EncodingStats{}, nil); err != nil {
 		return 0, err
 	}
-	meta.SetStats(c.statistics())
-	return size + int64(len(c.dictionary)), w.Close(entries > 0, false)
+	_, err = meta.WriteTo(out)
+	return info.UncompressedSize, err
 }
 
 // statistics lets other programs pass over row groups.

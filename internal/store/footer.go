@@ -91,7 +91,10 @@ const (
 	blankChecksum  = checksumPrefix + "00000000"
 )
 
-var errChecksum = errors.New("its checksum does not match")
+var (
+	errChecksum = errors.New("its checksum does not match")
+	castagnoli  = crc32.MakeTable(crc32.Castagnoli)
+)
 
 // checksum returns the file's checksum as it should be, as it is, and where it stands.
 func checksum(f *os.File) (want, have []byte, offset int64, err error) {
@@ -114,7 +117,7 @@ func checksum(f *os.File) (want, have []byte, offset int64, err error) {
 	}
 	have = bytes.Clone(tail[at : at+len(blankChecksum)])
 	copy(tail[at:], blankChecksum)
-	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	sum := crc32.New(castagnoli)
 	if _, err := io.Copy(sum, io.MultiReader(io.NewSectionReader(f, 0, start), bytes.NewReader(tail))); err != nil {
 		return nil, nil, 0, err
 	}

@@ -46,7 +46,7 @@ func TestOnlyATableWithLabelsIsFormat2(t *testing.T) {
 				return nil
 			},
 			Summaries: func() error {
-				return WriteRows(path, Summaries, Origin{}, schema.Summaries,
+				return WriteSummaries(path, Origin{},
 					amid(labels, func(k table.Key) *table.Summary { return &table.Summary{Key: k} }))
 			},
 			Histograms: func() error {

@@ -116,7 +116,7 @@ func (f *File) ReadModels() ([]table.Model, error) {
 	var last identity
 	index, i := map[identity]int{}, 0
 	row := schema.ModelRow{Model: new(table.Model)}
-	err := ReadRows(f, schema.Models, []string{"model", "param", "value", "size_lo_bytes"}, &row, func() error {
+	err := ReadRows(f, schema.Models, []string{"model", "param", "value", "size_lo_bytes"}, &row, func(bool) error {
 		id, seen := identity{row.Model.Key, row.Model.Class, row.Model.Name}, true
 		if id != last || models == nil {
 			i, seen = index[id]

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow/go/v15/parquet/file"
 
@@ -73,7 +74,10 @@ func (g *group) failure(row int64, valueErr error) error {
 
 // ReadRows reads a table into row, and calls each after every one; that must not change the row.
 // The required columns must be there; any other that is missing reads as null.
-func ReadRows[T any](f *File, columns []schema.Column[T], required []string, row *T, each func() error) error {
+// Unless hasNewKey is set, the row's key differs from the one before in its size at most.
+func ReadRows[T any](
+	f *File, columns []schema.Column[T], required []string, row *T, each func(hasNewKey bool) error,
+) error {
 	err := f.require(required...)
 	fields, cells := fieldsOf(columns, row), make([]any, len(columns))
 	for i, c := range columns {
@@ -87,21 +91,50 @@ func ReadRows[T any](f *File, columns []schema.Column[T], required []string, row
 	return err
 }
 
-func (g *group) eachRow(cells []any, each func() error) error {
-	for row := range g.rows {
-		for i, c := range g.columns {
-			if row < c.until {
-				continue
-			}
+// cursor is a column, and the field of a row that it sets.
+type cursor struct {
+	*column
+	field any
+}
+
+// advance moves some cursors to a row, and returns the first row at which one of them may have another value.
+func advance(cursors []cursor, row int64) (until int64, err error) {
+	until = math.MaxInt64
+	for _, c := range cursors {
+		if row >= c.until {
 			c.seek(row)
-			if err := c.store(cells[i]); err != nil {
-				return g.failure(row, err)
+			if err := c.store(c.field); err != nil {
+				return 0, err
 			}
 		}
-		if g.err != nil {
-			break
+		until = min(until, c.until)
+	}
+	return until, nil
+}
+
+func (g *group) eachRow(cells []any, each func(hasNewKey bool) error) (err error) {
+	// But for the size, the key's columns keep their values for many rows, so they are passed over together.
+	var key, others []cursor
+	for i, c := range g.columns {
+		if _, isOfKey := schema.KeyColumn(c.name); !isOfKey || c.name == "size_bytes" {
+			others = append(others, cursor{c, cells[i]})
+		} else {
+			key = append(key, cursor{c, cells[i]})
 		}
-		if err := each(); err != nil {
+	}
+	var keyUntil int64
+	for row := range g.rows {
+		hasNewKey := row >= keyUntil
+		if hasNewKey {
+			keyUntil, err = advance(key, row)
+		}
+		if err == nil {
+			_, err = advance(others, row)
+		}
+		if err != nil || g.err != nil {
+			return g.failure(row, err)
+		}
+		if err := each(hasNewKey); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
@@ -15,8 +16,15 @@ type Batch func() ([]table.Series, error)
 // Ready returns a batch of series that need no decoding.
 func Ready(series []table.Series) Batch { return func() ([]table.Series, error) { return series, nil } }
 
-// A batch has at most so many rows, and so many pieces of series.
-const batchRows, batchPieces = 1 << 20, 1 << 15
+// spareBatches holds the slices of batches that have been used. A piece is large, and may have a single sample.
+var spareBatches = sync.Pool{New: func() any { return new([]table.Series) }}
+
+// Recycle takes back a decoded batch that is no longer needed. Copies of its series stay valid.
+func Recycle(batch []table.Series) { spareBatches.Put(&batch) }
+
+// A row group is one batch if it has up to ownRows rows and is ours, or up to foreignRows and seems to be grouped by
+// series. Any other is cut into batches of scatteredRows, which fit the cache even if each row is a piece.
+const ownRows, foreignRows, scatteredRows = 1 << 20, 1 << 17, 1 << 13
 
 // ReadSamples calls each with the file's batches. Where it can, it leaves a row group's
 // decoding to the batch, so that several are decoded at once; the file then stays open until that is done.
@@ -38,18 +46,18 @@ func (f *File) ReadSamples(whole bool, each func(b Batch, rows int64) error) err
 	for i := range f.starts {
 		rows := f.parquet.MetaData().RowGroup(i).NumRows()
 		var err error
-		if grouped && rows <= batchRows && (f.Ours || rows <= 4*batchPieces) {
+		if f.Ours && rows <= ownRows || grouped && rows <= foreignRows {
 			f.users.Add(1)
 			err = each(func() (all []table.Series, err error) {
 				defer f.Close()
-				err = f.readGroup(i, fields, batchRows, func(series []table.Series, _ int64) error {
+				err = f.readGroup(i, fields, ownRows, func(series []table.Series, _ int64) error {
 					all = series
 					return nil
 				})
 				return all, err
 			}, rows)
 		} else {
-			err = f.readGroup(i, fields, batchPieces, func(series []table.Series, n int64) error {
+			err = f.readGroup(i, fields, scatteredRows, func(series []table.Series, n int64) error {
 				grouped = int64(len(series))*8 <= n
 				return each(Ready(series), n)
 			})
@@ -79,46 +87,41 @@ func (f *File) readGroup(index int, fields []field, step int64, each func([]tabl
 	return g.failure(0, nil)
 }
 
+// readSeries decodes n rows into pieces. The key holds the cells of the row before.
 func (g *group) readSeries(key *table.Key, first, n int64) ([]table.Series, error) {
 	all, err := g.readValues(first, int(n))
 	if err != nil {
 		return nil, err
 	}
-	keys, cells := g.columns[:len(schema.Key)], make([]any, len(schema.Key))
+	var cursors []cursor
 	for i, c := range schema.Key {
-		cells[i] = c.Field(key)
+		cursors = append(cursors, cursor{g.columns[i], c.Field(key)})
 	}
-	var batch []table.Series
+	batch := (*spareBatches.Get().(*[]table.Series))[:0]
 	var hi, start int64
 	for lo := int64(0); lo < n; lo = hi {
 		hi = n
-		for i, c := range keys {
+		for _, c := range cursors {
 			if first+lo >= c.until {
-				c.seek(first + lo)
-				err := c.store(cells[i])
-				if v, ok := cells[i].(*table.Int); ok && v.N < 0 {
-					err = fmt.Errorf("%s is %d; it must be 0 or more, or null", c.name, v.N)
-				}
-				if err != nil {
+				if err := c.moveInKey(first + lo); err != nil {
 					return nil, g.failure(first+lo, err)
 				}
 			}
 			hi = min(hi, c.until-first)
 		}
-		own := *key
-		if own.Op == "" { // samples that do not say what they are, are ping-pongs
-			own.Op = table.OpPingPong
+		if lo == 0 { // most of a key's columns never change
+			cursors = slices.DeleteFunc(cursors, func(c cursor) bool { return c.until >= first+n })
 		}
-		if own.Metric == "" && own.Op == table.OpPingPong {
-			own.Metric = table.MetricHalfRTT
+		last := len(batch)
+		batch = slices.Grow(batch, 1)[:last+1]
+		s := &batch[last]
+		s.Key = *key
+		assumePingPong(&s.Key)
+		if last > 0 && batch[last-1].SizeBytes == s.SizeBytes && batch[last-1].Key == s.Key {
+			batch, s = batch[:last], &batch[last-1]
+		} else {
+			start = lo
 		}
-		if last := len(batch) - 1; last < 0 || batch[last].SizeBytes != own.SizeBytes || batch[last].Key != own {
-			if len(batch) == 64 { // the rest are probably as long
-				batch = slices.Grow(batch, int(min(72*n/lo, n))-64)
-			}
-			batch, start = append(batch, table.Series{Key: own}), lo
-		}
-		s := &batch[len(batch)-1]
 		s.Times, s.Status, s.Stats = cut(all.Times, start, hi), cut(all.Status, start, hi), cut(all.Stats, start, hi)
 		s.Starts, s.Reps, s.Counts = cut(all.Starts, start, hi), cut(all.Reps, start, hi), cut(all.Counts, start, hi)
 	}
@@ -126,6 +129,26 @@ func (g *group) readSeries(key *table.Key, first, n int64) ([]table.Series, erro
 		batch = slices.DeleteFunc(batch, func(s table.Series) bool { return s.Night == "" })
 	}
 	return batch, g.failure(0, nil)
+}
+
+// moveInKey moves the cursor of a key's column to a row.
+func (c cursor) moveInKey(row int64) error {
+	c.seek(row)
+	err := c.store(c.field)
+	if v, isInt := c.field.(*table.Int); isInt && v.N < 0 {
+		return fmt.Errorf("%s is %d; it must be 0 or more, or null", c.name, v.N)
+	}
+	return err
+}
+
+// assumePingPong completes the key of samples that do not say what they are.
+func assumePingPong(key *table.Key) {
+	if key.Op == "" {
+		key.Op = table.OpPingPong
+	}
+	if key.Metric == "" && key.Op == table.OpPingPong {
+		key.Metric = table.MetricHalfRTT
+	}
 }
 
 func cut[T any](column []T, lo, hi int64) []T {

@@ -8,7 +8,7 @@ import (
 )
 
 // sortBudget is the memory of one sorter, in bytes.
-const sortBudget = 32 << 20
+const sortBudget = 16 << 20
 
 // Sorter puts rows in table order, in bounded memory. Close it after use.
 type Sorter[T any] struct {
@@ -23,7 +23,7 @@ type Sorter[T any] struct {
 func NewSummarySorter() *Sorter[table.Summary] { return newSorter(sortBudget, newSummaryCodec) }
 
 // NewHistogramSorter returns an empty sorter of histograms.
-func NewHistogramSorter() *Sorter[table.Histogram] { return newSorter(sortBudget/2, newHistogramCodec) }
+func NewHistogramSorter() *Sorter[table.Histogram] { return newSorter(sortBudget, newHistogramCodec) }
 
 func newSorter[T any](budget int, newCodec func() codec[T]) *Sorter[T] {
 	return &Sorter[T]{records: newRecordSorter(budget), newCodec: newCodec, codec: newCodec()}
@@ -86,81 +86,4 @@ func (s *Sorter[T]) Each(each func(row *T, isRepeat bool) error) error {
 		}
 		return each(row, isRepeat)
 	})
-}
-
-// Regrouper puts the scattered pieces of series together. Close it after use.
-type Regrouper struct {
-	sorter *Sorter[table.Series]
-	// Pieces are first gathered by key in memory, since a piece may be a single sample, far smaller than its key.
-	gathered map[string]*[]byte
-	size     int
-	key      []byte
-}
-
-// NewRegrouper returns an empty Regrouper.
-func NewRegrouper() *Regrouper {
-	return &Regrouper{sorter: newSorter(sortBudget, newSeriesCodec), gathered: map[string]*[]byte{}}
-}
-
-// Close releases the scratch file.
-func (r *Regrouper) Close() { r.sorter.Close() }
-
-// Add copies a piece in.
-func (r *Regrouper) Add(piece *table.Series) error {
-	const mapEntryBytes = 100
-	r.key = schema.AppendKey(r.key[:0], &piece.Key)
-	samples := r.gathered[string(r.key)]
-	if samples == nil {
-		samples = new([]byte)
-		r.gathered[string(r.key)] = samples
-		r.size += len(r.key) + mapEntryBytes
-	}
-	r.size -= cap(*samples)
-	*samples = r.sorter.codec.pack(*samples, piece)
-	r.size += cap(*samples)
-	if r.size > sortBudget {
-		return r.spill()
-	}
-	return nil
-}
-
-func (r *Regrouper) spill() error {
-	for key, samples := range r.gathered {
-		if err := r.sorter.records.Add([]byte(key), *samples); err != nil {
-			return err
-		}
-	}
-	clear(r.gathered)
-	r.size = 0
-	return nil
-}
-
-// Each hands on the whole series in table order, in batches that are each's to keep.
-func (r *Regrouper) Each(each func([]table.Series) error) error {
-	const batchSamples, batchSeries = 1 << 15, 1 << 10
-	if err := r.spill(); err != nil {
-		return err
-	}
-	var batch []table.Series
-	samples := 0
-	err := r.sorter.Each(func(piece *table.Series, isRepeat bool) error {
-		if isRepeat {
-			batch[len(batch)-1].Append(piece)
-			samples += len(piece.Times)
-			return nil
-		}
-		if samples >= batchSamples || len(batch) >= batchSeries {
-			if err := each(batch); err != nil {
-				return err
-			}
-			batch, samples = nil, 0
-		}
-		batch = append(batch, *piece)
-		samples += len(piece.Times)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return each(batch)
 }

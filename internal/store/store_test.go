@@ -60,7 +60,7 @@ func readSamples(path string) (all []table.Series, err error) {
 
 func TestSamplesComeBackWhole(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.parquet")
-	want := []*table.Series{someSeries(0, 7), someSeries(1, batchRows+9), someSeries(2, 5)}
+	want := []*table.Series{someSeries(0, 7), someSeries(1, ownRows+9), someSeries(2, 5)}
 	want[2].SrcHost, want[2].DstRank = "", table.Some(0)
 	writeSamples(t, path, want...)
 	got, err := readSamples(path)

@@ -37,7 +37,7 @@ func ReadOrigin(path string) (origin Origin, err error) {
 func readTable[T any](r *Reading, columns []schema.Column[T], required []string, each func(*T) error) error {
 	return r.With(func(f *File) error {
 		var row T
-		return ReadRows(f, columns, required, &row, func() error { return each(&row) })
+		return ReadRows(f, columns, required, &row, func(bool) error { return each(&row) })
 	})
 }
 
@@ -66,8 +66,8 @@ func (r *Reading) ReadHistograms(each func(*table.Histogram) error) error {
 		}
 		return each(&h)
 	}
-	required := []string{"op", "metric", "size_bytes", "bin_hi_s", "n"}
-	err := readTable(r, schema.Histograms, required, func(row *schema.BinRow) error {
+	var row schema.BinRow
+	add := func(hasNewKey bool) error {
 		bin := table.Bin{Index: table.BinOf(row.Hi / 1.01), N: row.N}
 		isOnGrid := math.Abs(row.Hi/bin.Hi()-1) < 1e-6
 		if !isOnGrid || row.N < 0 {
@@ -75,7 +75,7 @@ func (r *Reading) ReadHistograms(each func(*table.Histogram) error) error {
 				r.Path, row.N, row.Hi)
 		}
 		goesBack := len(h.Bins) > 0 && bin.Index <= h.Bins[len(h.Bins)-1].Index
-		if row.Key != h.Key || goesBack {
+		if goesBack || row.SizeBytes != h.SizeBytes || hasNewKey && row.Key != h.Key {
 			if err := flush(); err != nil {
 				return err
 			}
@@ -85,7 +85,9 @@ func (r *Reading) ReadHistograms(each func(*table.Histogram) error) error {
 			h.Bins = append(h.Bins, bin)
 		}
 		return nil
-	})
+	}
+	required := []string{"op", "metric", "size_bytes", "bin_hi_s", "n"}
+	err := r.With(func(f *File) error { return ReadRows(f, schema.Histograms, required, &row, add) })
 	if err != nil {
 		return err
 	}

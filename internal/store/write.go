@@ -90,8 +90,6 @@ func (w *countedWriter) Write(p []byte) (int, error) {
 	return w.pending.Write(p)
 }
 
-func (w *countedWriter) Tell() int64 { return w.written }
-
 func createTable(path, tableName string, origin Origin, fields []field) (*fileWriter, error) {
 	out, err := create(path)
 	if err != nil {
@@ -121,7 +119,7 @@ func (w *fileWriter) rowGroup(rows int, fill func(column int, c *columnWriter)) 
 		pool.Go(func() error {
 			c := &w.columns[i]
 			fill(i, c)
-			c.endPage()
+			c.end()
 			return nil
 		})
 	}
@@ -153,7 +151,7 @@ func (w *fileWriter) close() error {
 			_ = keys.Append(kv[0], kv[1]) // JSON is valid UTF-8
 		}
 		meta.FileMetaData.KeyValueMetadata = keys
-		// These are optional, and Arrow lists them in the random order of a map.
+		// These are optional, and Arrow gives an empty list, which would say that there are no pages.
 		for _, group := range meta.RowGroups {
 			for _, c := range group.Columns {
 				c.MetaData.EncodingStats = nil
@@ -177,77 +175,4 @@ func (w *fileWriter) check(call func() error) error {
 		return writeError(w.out.path, cmp.Or(w.out.Flush(), err))
 	}
 	return nil
-}
-
-// WriteRows writes a table of the rows that produce hands to its argument.
-func WriteRows[T any](path, tableName string, origin Origin, columns []schema.Column[T], produce func(func(*T) error) error) error {
-	return writeItems(path, tableName, origin, fieldsOf(columns, new(T)), produce, func(*T) int { return 1 }, func(column int, c *columnWriter, rows []T) {
-		for i := range rows {
-			c.cell(columns[column].Field(&rows[i]), 1)
-		}
-	})
-}
-
-// WriteHistograms writes a row for each bin of the histograms that produce hands to its argument. It keeps their bins.
-func WriteHistograms(path string, origin Origin, produce func(func(*table.Histogram) error) error) error {
-	fields := fieldsOf(schema.Histograms, new(schema.BinRow))
-	for i := range fields {
-		fields[i].plain = false // the grid has few edges
-	}
-	return writeItems(path, Histograms, origin, fields, produce, func(h *table.Histogram) int { return len(h.Bins) },
-		func(column int, c *columnWriter, all []table.Histogram) {
-			for i := range all {
-				h := &all[i]
-				if column < len(schema.Key) {
-					c.cell(schema.Key[column].Field(&h.Key), len(h.Bins))
-					continue
-				}
-				for _, b := range h.Bins {
-					switch column - len(schema.Key) {
-					case 0:
-						c.float(b.Lo(), 1)
-					case 1:
-						c.float(b.Hi(), 1)
-					default:
-						c.int(b.N, true, 1)
-					}
-				}
-			}
-		})
-}
-
-// writeItems writes items of some rows each. One row group is encoded while the next is produced.
-func writeItems[T any](path, tableName string, origin Origin, fields []field, produce func(func(*T) error) error,
-	rowsOf func(*T) int, fill func(column int, c *columnWriter, items []T),
-) error {
-	w, err := createTable(path, tableName, origin, fields)
-	if err != nil {
-		return err
-	}
-	defer w.out.discard()
-	var items, spare []T
-	var writing errgroup.Group
-	rows := 0
-	flush := func() error {
-		if err := writing.Wait(); err != nil || rows == 0 {
-			return err
-		}
-		full, n := items, rows
-		items, spare, rows = spare[:0], items, 0
-		writing.Go(func() error { return w.rowGroup(n, func(column int, c *columnWriter) { fill(column, c, full) }) })
-		return nil
-	}
-	err = produce(func(item *T) error {
-		if items, rows = append(items, *item), rows+rowsOf(item); len(items) == 1<<14 {
-			return flush()
-		}
-		return nil
-	})
-	if err == nil {
-		err = flush()
-	}
-	if err := cmp.Or(writing.Wait(), err); err != nil {
-		return err
-	}
-	return w.close()
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -44,12 +45,15 @@ func NewScanner(name string, r io.Reader) *Scanner {
 
 // split ends a line at LF, CRLF or CR. A CRLF that was converted twice is one end too.
 func (s *Scanner) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	at := bytes.IndexAny(data, "\r\n")
+	at := slices.IndexFunc(data, func(b byte) bool { return b == '\n' || b == '\r' })
 	s.ended = at >= 0
 	if at < 0 {
 		return bufio.ScanLines(data, atEOF)
 	}
-	if data[at] == '\r' && len(data)-at < len("\r\r\n") && !atEOF { // the rest of the end may follow
+	if data[at] == '\n' {
+		return at + 1, data[:at], nil
+	}
+	if len(data)-at < len("\r\r\n") && !atEOF { // the rest of the end may follow
 		return 0, nil, nil
 	}
 	for _, end := range []string{"\r\n", "\r\r\n"} {

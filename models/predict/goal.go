@@ -10,6 +10,8 @@ type schedule struct {
 	cpus, nics int
 	ranks      [][]node
 	edges      [][]int32 // by rank; a node's place, complemented if it waits only for the start
+
+	waitsForStarts bool // some edge is complemented
 }
 
 type node struct {
@@ -87,7 +89,11 @@ func (g *graph) follow(o *op, atStart bool) {
 	}
 }
 
-func (g *graph) started(o *op) { g.follow(o, true) }
+func (g *graph) started(o *op) {
+	if g.waitsForStarts {
+		g.follow(o, true)
+	}
+}
 
 func (g *graph) done(o *op) {
 	g.follow(o, false)

@@ -12,7 +12,7 @@ const maxOps = 1 << 28
 
 // goalReader reads a schedule word by word, since line ends mean nothing in one. Its first error sticks, and ends the words.
 type goalReader struct {
-	*text.Scanner
+	lines      *text.LinesAhead
 	rest, word string // word is "" at the end
 	line       int    // of word
 	inComment  bool
@@ -77,15 +77,16 @@ func (r *goalReader) take() (word string) {
 			r.rest, r.inComment = r.rest[2:], true
 			continue
 		case r.rest == "" || strings.HasPrefix(r.rest, "//"):
-			if !r.Scan() {
-				r.err = r.Err()
+			var hasMore bool
+			r.rest, hasMore = r.lines.Next()
+			if !hasMore {
+				r.err = r.lines.Err()
 				return word
 			}
-			r.rest = r.Text()
 			continue
 		}
 		n = max(n, 1)
-		r.word, r.rest, r.line = r.rest[:n], r.rest[n:], r.Line()
+		r.word, r.rest, r.line = r.rest[:n], r.rest[n:], r.lines.Line()
 		break
 	}
 	return word
@@ -129,7 +130,8 @@ func (r *goalReader) number(what, suffix string, least, most int64) (v int64) {
 }
 
 func readGoal(name string, lines *text.Scanner) (*schedule, error) {
-	r := &goalReader{Scanner: lines, s: &schedule{name: name, cpus: 1, nics: 1}, labels: map[string]int32{}}
+	r := &goalReader{lines: lines.ReadAhead(), s: &schedule{name: name, cpus: 1, nics: 1}, labels: map[string]int32{}}
+	defer r.lines.Close()
 	r.take()
 	r.expect("num_ranks")
 	procs := r.number("a number of ranks from 1 to 16777216", "", 1, maxProcs)
@@ -223,7 +225,7 @@ func (r *goalReader) closeRank(rank int64) {
 	edges := make([]int32, len(r.links))
 	for _, l := range r.links {
 		if l.atStart {
-			l.to = ^l.to
+			l.to, r.s.waitsForStarts = ^l.to, true
 		}
 		edges[r.nodes[l.from].edges] = l.to
 		r.nodes[l.from].edges++

@@ -30,7 +30,7 @@ type op struct {
 	seq             uint64
 	rank, peer, tag int32
 	ref, at         int32 // the workload's own
-	next            int32 // in a queue, or among the free
+	next            int32 // among the free
 	kind            opKind
 	cpu, nic        uint8
 	oneSided        bool // a put, which needs no receive and is done when it has arrived

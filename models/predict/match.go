@@ -1,5 +1,7 @@
 package predict
 
+import "slices"
+
 // Wildcards, and the tag of collectives' own messages, which no wildcard takes.
 const (
 	anyRank       = -1
@@ -18,15 +20,12 @@ const shortQueue = 24
 // queues holds ops for each rank, oldest first: posted receives, or messages that none has taken.
 type queues struct {
 	m     *machine
-	short []shortList
+	short [][]queued
 	long  map[int32]*longList // by rank, in place of its short list
 }
 
-type shortList struct {
-	head, tail int32 // linked through op.next
-	n          int16
-	hasLong    bool
-}
+// queued repeats an op's peer, so that a search need not fetch the ops that it passes.
+type queued struct{ id, peer int32 }
 
 type longList struct {
 	ops    []int32 // 0 once taken
@@ -36,28 +35,31 @@ type longList struct {
 }
 
 func newQueues(m *machine) queues {
-	return queues{m, make([]shortList, m.procs), map[int32]*longList{}}
+	return queues{m, make([][]queued, m.procs), map[int32]*longList{}}
+}
+
+// longOf returns a rank's long list, or nil.
+func (q *queues) longOf(rank int32) *longList {
+	if len(q.short[rank]) > 0 {
+		return nil
+	}
+	return q.long[rank]
 }
 
 func (q *queues) add(rank, id int32) {
-	s, o := &q.short[rank], q.m.op(id)
-	if !s.hasLong && s.n < shortQueue {
-		if o.next, s.n = 0, s.n+1; s.head == 0 {
-			s.head = id
-		} else {
-			q.m.op(s.tail).next = id
-		}
-		s.tail = id
+	peer, l := q.m.op(id).peer, q.longOf(rank)
+	if l == nil && len(q.short[rank]) < shortQueue {
+		q.short[rank] = append(q.short[rank], queued{id, peer})
 		return
 	}
-	if !s.hasLong {
-		l := &longList{byPeer: map[int32][]int32{}}
-		for older := s.head; older != 0; older = q.m.op(older).next {
-			l.add(older, q.m.op(older).peer)
+	if l == nil {
+		l = &longList{byPeer: map[int32][]int32{}}
+		for _, older := range q.short[rank] {
+			l.add(older.id, older.peer)
 		}
-		*s, q.long[rank] = shortList{hasLong: true}, l
+		q.short[rank], q.long[rank] = q.short[rank][:0], l
 	}
-	q.long[rank].add(id, o.peer)
+	l.add(id, peer)
 }
 
 func (l *longList) add(id, peer int32) {
@@ -66,36 +68,27 @@ func (l *longList) add(id, peer int32) {
 
 // take removes and returns the oldest op that matches, or 0. If a test is given and that op fails it, it stays.
 func (q *queues) take(rank, peer, tag int32, test func(id int32) bool) int32 {
-	s := &q.short[rank]
-	for id, before := s.head, int32(0); id != 0; id, before = q.m.op(id).next, id {
-		o := q.m.op(id)
-		if o.peer != peer && o.peer != anyRank && peer != anyRank || !tagsMatch(o.tag, tag) {
+	for i, o := range q.short[rank] {
+		if o.peer != peer && o.peer != anyRank && peer != anyRank || !tagsMatch(q.m.op(o.id).tag, tag) {
 			continue
 		}
-		if test != nil && !test(id) {
+		if test != nil && !test(o.id) {
 			return 0
 		}
-		if s.n--; before == 0 {
-			s.head = o.next
-		} else {
-			q.m.op(before).next = o.next
-		}
-		if s.tail == id {
-			s.tail = before
-		}
-		return id
+		q.short[rank] = slices.Delete(q.short[rank], i, i+1)
+		return o.id
 	}
-	if !s.hasLong {
+	l := q.longOf(rank)
+	if l == nil {
 		return 0
 	}
-	l := q.long[rank]
 	at := l.find(q.m, peer, tag)
 	if at == len(l.ops) || test != nil && !test(l.ops[at]) {
 		return 0
 	}
 	id := l.ops[at]
-	if l.ops[at], l.left = 0, l.left-1; l.left == 0 {
-		s.hasLong = false
+	l.ops[at], l.left = 0, l.left-1
+	if l.left == 0 {
 		delete(q.long, rank)
 	}
 	return id

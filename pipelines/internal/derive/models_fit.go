@@ -2,6 +2,7 @@ package derive
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/options"
@@ -39,8 +40,9 @@ func (m Models) eachFittedExcept(settled labels.Settings, each func(*table.Model
 		summaries int64
 	}
 	fitOptions := t.FitOptions()
-	fit := func(subjects [][]table.Summary) (batch fittedBatch, err error) {
-		for _, subject := range retest.Counted(subjects) {
+	fit := func(summaries *[]table.Summary) (batch fittedBatch, err error) {
+		defer spareSummaries.Put(summaries)
+		for _, subject := range retest.Counted(bySubject(*summaries)) {
 			if settled[schema.Setting(&subject[0].Key)] {
 				continue
 			}
@@ -66,31 +68,42 @@ func (m Models) eachFittedExcept(settled labels.Settings, each func(*table.Model
 	})
 }
 
-// eachBatchOfSubjects hands on the summaries of a few subjects at a time, each subject's in a slice of its own.
+// spareSummaries holds the batches that have been fitted, for their memory.
+var spareSummaries = sync.Pool{New: func() any { return new([]table.Summary) }}
+
+// eachBatchOfSubjects hands on the summaries of a few whole subjects at a time.
 // A pair's retests stay in the batch of its first attempt.
-func (t *Tables) eachBatchOfSubjects(each func([][]table.Summary) error) error {
-	const batchSummaries = 1 << 10
-	var batch [][]table.Summary
-	var current table.Key
-	inBatch, inSubject := 0, 0
+func (t *Tables) eachBatchOfSubjects(each func(*[]table.Summary) error) error {
+	const batchSummaries = 1 << 12 // enough to keep the workers busy while a row group of models is written
+	batch := new([]table.Summary)
 	err := t.EachSummary(func(s *table.Summary) error {
-		if subject := schema.Subject(&s.Key); subject != current || batch == nil {
-			if inBatch >= batchSummaries && subject.Attempt.N == 0 {
-				if err := each(batch); err != nil {
-					return err
-				}
-				batch, inBatch = nil, 0
+		if n := len(*batch); n >= batchSummaries && s.Attempt.N == 0 && !haveOneSubject(&(*batch)[n-1], s) {
+			if err := each(batch); err != nil {
+				return err
 			}
-			batch = append(batch, make([]table.Summary, 0, inSubject)) // subjects are mostly of one length
-			current, inSubject = subject, 0
+			batch = spareSummaries.Get().(*[]table.Summary)
+			*batch = (*batch)[:0]
 		}
-		batch[len(batch)-1] = append(batch[len(batch)-1], *s)
-		inBatch++
-		inSubject++
+		*batch = append(*batch, *s)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return each(batch)
+}
+
+func haveOneSubject(a, b *table.Summary) bool {
+	return schema.SameButForSize(&a.Key, &b.Key) || schema.Subject(&a.Key) == schema.Subject(&b.Key)
+}
+
+// bySubject cuts summaries in table order into those of each subject.
+func bySubject(summaries []table.Summary) (subjects [][]table.Summary) {
+	first := 0
+	for end := 1; end <= len(summaries); end++ {
+		if end == len(summaries) || !haveOneSubject(&summaries[end-1], &summaries[end]) {
+			subjects, first = append(subjects, summaries[first:end:end]), end
+		}
+	}
+	return subjects
 }

@@ -2,6 +2,7 @@ package derive
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/store"
@@ -58,7 +59,7 @@ func (t *Tables) WriteSummaries(path string, described *Tables) error {
 	if err := t.summarise(); err != nil {
 		return err
 	}
-	return store.WriteRows(path, store.Summaries, described.Origin(store.Summaries), schema.Summaries, t.EachSummary)
+	return store.WriteSummaries(path, described.Origin(store.Summaries), t.EachSummary)
 }
 
 // WriteMarkedSamples writes every sample with a column that says whether it is an outlier.
@@ -86,8 +87,7 @@ func (t *Tables) WriteMarkedSamples(path string) error {
 		return nil
 	}
 	wanted := series.Pass{Keep: t.options.newFilter().keepFunc(), Whole: true, Stage: "marking outliers"}
-	unchanged := func(batch []table.Series) []table.Series { return batch }
-	if err := series.Map(t.samples, wanted, unchanged, write); err != nil {
+	if err := series.Map(t.samples, wanted, slices.Clone, write); err != nil {
 		return err
 	}
 	return out.Close()

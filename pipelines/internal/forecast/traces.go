@@ -77,7 +77,7 @@ func readEvents(path string, rank int, each func(*trace.Event) error) error {
 		return store.WithFile(path, func(f *store.File) error {
 			var e trace.Event
 			required := []string{"call", "action", "time_s", "compute_s"}
-			return store.ReadRows(f, trace.Columns, required, &e, func() error { return each(&e) })
+			return store.ReadRows(f, trace.Columns, required, &e, func(bool) error { return each(&e) })
 		})
 	}
 	journal, err := os.Open(path)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/models/health"
 	"github.com/pongfit/pongfit/pipelines/internal/datadir"
 	"github.com/pongfit/pongfit/pipelines/internal/derive"
 	"github.com/pongfit/pongfit/pipelines/internal/input"
@@ -28,7 +29,8 @@ type plan struct {
 	log  notice.Log
 	loop *loop
 
-	cleaned *cleanedSamples // nil until a stage asks for it
+	cleaned  *cleanedSamples   // nil until a stage asks for it
+	verdicts []*health.Verdict // likewise
 }
 
 func (n *runner) plan(night string) (*plan, error) {
@@ -110,7 +112,7 @@ func (p *plan) outcome() (Outcome, error) {
 // sayDoubts judges the night again, strictly, since a table of findings cannot tell an all-clear from a doubt.
 func (p *plan) sayDoubts(tables *derive.Tables) error {
 	o := p.judging()
-	o.Health.Strict = true
+	o.Health.Strict, o.Known = true, nil
 	_, err := verdicts.Judge(tables, o)
 	return err
 }

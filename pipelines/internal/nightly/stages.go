@@ -55,7 +55,7 @@ func (p *plan) storedOptions() derive.Options {
 }
 
 func (p *plan) judging() verdicts.Options {
-	o := verdicts.Options{Earlier: p.history, Nights: p.recipe.Nights, Health: p.recipe.Health}
+	o := verdicts.Options{Earlier: p.history, Nights: p.recipe.Nights, Health: p.recipe.Health, Known: &p.verdicts}
 	o.Health.Strict = false // it bears on the outcome, whether or not a stage has to run
 	return o
 }

@@ -11,13 +11,20 @@ import (
 )
 
 // Map runs work on whole series, a batch at a time and on several cores, and hands the results to consume in order.
-// It may fail with ErrScattered.
+// Work must copy the series that it keeps. Map may fail with ErrScattered.
 func Map[Out any](r *Reader, pass Pass, work func([]table.Series) Out, consume func(Out) error) error {
 	j := &joiner[Out]{work: work, consume: consume}
-	if !r.isScattered {
+	produce := func(yield func(store.Batch) error) error { return r.produce(pass, yield) }
+	if r.isScattered {
+		regrouper := store.NewRegrouper()
+		defer regrouper.Close()
+		if err := r.fill(regrouper, pass); err != nil {
+			return err
+		}
+		produce = regrouper.Each
+	} else {
 		j.seen = &keySet{}
 	}
-	produce := func(yield func(store.Batch) error) error { return r.produce(pass, yield) }
 	err := parallel.InOrder(r.workers, produce, j.split, j.join)
 	if err == nil {
 		err = j.finish()
@@ -45,6 +52,7 @@ type splitBatch[Out any] struct {
 
 func (j *joiner[Out]) split(decode store.Batch) (b splitBatch[Out], err error) {
 	series, err := decode()
+	defer store.Recycle(series)
 	if len(series) > 0 {
 		b.first = new(series[0])
 	}

@@ -76,32 +76,23 @@ func (r *Reader) Pieces(pass Pass, each func([]table.Series) error) error {
 	})
 }
 
-// regrouped hands on whole series in table order.
-func (r *Reader) regrouped(pass Pass, each func([]table.Series) error) error {
-	regrouper := store.NewRegrouper()
-	defer regrouper.Close()
-	err := r.Pieces(pass, func(pieces []table.Series) error {
+// fill adds the wanted samples to a Regrouper.
+func (r *Reader) fill(regrouper *store.Regrouper, pass Pass) error {
+	return r.Pieces(pass, func(pieces []table.Series) error {
 		for i := range pieces {
 			if err := regrouper.Add(&pieces[i]); err != nil {
 				return err
 			}
 		}
+		store.Recycle(pieces)
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return regrouper.Each(each)
 }
 
-// produce yields batches in which a series' pieces are adjacent, unless the reader has yet to learn that they are not.
+// produce yields batches of the wanted samples, in the order of the inputs.
 func (r *Reader) produce(pass Pass, yield func(store.Batch) error) error {
-	yieldDecoded := func(series []table.Series) error { return yield(store.Ready(series)) }
-	switch {
-	case r.isScattered:
-		return r.regrouped(pass, yieldDecoded)
-	case pass.Keep != nil:
-		return r.Pieces(pass, yieldDecoded)
+	if pass.Keep == nil {
+		return r.batches(pass, yield)
 	}
-	return r.batches(pass, yield)
+	return r.Pieces(pass, func(series []table.Series) error { return yield(store.Ready(series)) })
 }

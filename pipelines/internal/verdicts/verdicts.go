@@ -26,6 +26,9 @@ type Options struct {
 	Ingest  ingest.Options // for logs in the history
 	Nights  int            // how many earlier nights count; 0 is the default
 	Health  health.Options
+
+	// Known, unless it is nil, keeps the verdicts on all of the inputs for later calls with the same inputs and options.
+	Known *[]*health.Verdict
 }
 
 // Window returns how many earlier nights count, given the number asked for or 0.
@@ -34,6 +37,16 @@ func Window(nights int) int { return cmp.Or(nights, 14) }
 // Judge judges the last night of each cluster and set of labels among the inputs, by the nights before it there and in
 // the history.
 func Judge(tables *derive.Tables, o Options) (verdicts []*health.Verdict, err error) {
+	if o.Known == nil || !tables.Options().IsAll() {
+		return judge(tables, o)
+	}
+	if *o.Known == nil {
+		*o.Known, err = judge(tables, o)
+	}
+	return *o.Known, err
+}
+
+func judge(tables *derive.Tables, o Options) (verdicts []*health.Verdict, err error) {
 	inputs, log := tables.Inputs(), tables.Options().Log
 	if !inputs.Has(store.Samples, store.Summaries) {
 		return nil, fmt.Errorf("%s, and a verdict needs samples or summaries; name the run or file it was made from",
