@@ -5,6 +5,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/stats"
@@ -42,11 +43,15 @@ func heldOut(b *bench) {
 			took = append(took, time.Since(start).Seconds()*1e3)
 		}
 		curve := must(models.CurveOf(&m))
-		var errs []float64
+		var errs, local []float64
 		for _, s := range read("test") {
 			errs = append(errs, math.Abs(off(curve.Time(s.SizeBytes.N), s.Time)))
+			local = append(local, math.Abs(off(neighboursTime(train, s.SizeBytes.N), s.Time)))
 		}
 		slices.Sort(errs)
+		slices.Sort(local)
+		note("%-8s the median of the four nearest sizes is off by %.2f%%, and %.1f%% at the 95th percentile",
+			name, stats.Median(local), stats.Quantile(local, 0.95))
 		const line = "%-8s %4d sizes: median error %.2f%%, 95th percentile %.1f%%, %d segments, %.0f ms; "
 		figures := []any{name, len(train), stats.Median(errs), stats.Quantile(errs, 0.95), len(curve), stats.Median(took)}
 		if best, compared := bestPeer[name]; compared {
@@ -55,4 +60,15 @@ func heldOut(b *bench) {
 			b.target(m.Warning != "", line+"too noisy, so it must warn: %s", append(figures, cmp.Or(m.Warning, "it did not"))...)
 		}
 	}
+}
+
+// neighboursTime is the median time of the two sizes on either side of one. It assumes no shape, so its error shows
+// how much the measurements themselves scatter.
+func neighboursTime(bySize []table.Summary, size int64) float64 {
+	at := sort.Search(len(bySize), func(i int) bool { return bySize[i].SizeBytes.N > size })
+	var times []float64
+	for _, s := range bySize[max(at-2, 0):min(at+2, len(bySize))] {
+		times = append(times, s.Time)
+	}
+	return stats.Median(times)
 }

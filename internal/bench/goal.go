@@ -132,9 +132,10 @@ func simulator(b *bench) {
 		note("LogGOPSim takes %.2f s and %.0f MB, after %.2f s of conversion", simulating.wall.Seconds(), simulating.peak/1e6, converting.wall.Seconds())
 		b.target(within(described, want, 1) && 3*asProgram.wall <= simulating.wall && asProgram.peak <= simulating.peak,
 			"the description takes %.2f of its simulation's time and %.2f of its memory; target a third and 1", asProgram.wall.Seconds()/simulating.wall.Seconds(), asProgram.peak/simulating.peak)
-		b.target(within(scheduled, want, 1) && 3*asSchedule.wall <= simulating.wall+converting.wall && asSchedule.peak <= simulating.peak,
-			"the GOAL file takes %.2f of its time with conversion and %.2f of its memory; target a third and 1",
-			asSchedule.wall.Seconds()/(simulating.wall+converting.wall).Seconds(), asSchedule.peak/simulating.peak)
+		speed := simulating.wall.Seconds() / asSchedule.wall.Seconds()
+		b.target(within(scheduled, want, 1) && speed >= 4 && asSchedule.peak <= simulating.peak,
+			"the GOAL file runs %.1f times as fast as its simulation alone, in %.2f of its memory; target 4 and 1",
+			speed, asSchedule.peak/simulating.peak)
 	}
 	var linear strings.Builder
 	linear.WriteString("num_ranks 1024\n")

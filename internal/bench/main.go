@@ -26,6 +26,7 @@ var benchmarks = []struct {
 	{"clock", clockError}, {"asymmetry", asymmetry}, {"contention", contention},
 	{"programs", programPredictions}, {"averages", averages}, {"schedules", schedules}, {"simulator", simulator},
 	{"import", importSpeed}, {"night", typicalNight}, {"scale", tenNights}, {"shuffled", shuffled},
+	{"verbs", tenTimesThePairs},
 	{"report", reportSpeed}, {"idle", idleRun}, {"large", tenThousandNodes}, {"writers", sixtyFourRanks},
 	{"check", realLogs}, {"verdict", verdictRates}, {"history", verdictSpeed},
 	{"tuning", tunedCollectives}, {"lammps", tracedLAMMPS}, {"tracing", tracingCost},

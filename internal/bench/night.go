@@ -6,13 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/testkit"
 )
-
-const keyColumns = "cluster, night, run_id, source, op, metric, variant, src_host, dst_host, src_rank, dst_rank, nprocs, ppn, concurrency, attempt, problem_size, flops, size_bytes, msgs"
 
 func (u usage) String() string {
 	return fmt.Sprintf("%.2f s, %.1f s of CPU, %.0f MB", u.wall.Seconds(), u.cpu.Seconds(), u.peak/1e6)
@@ -73,9 +70,17 @@ func typicalNight(b *bench) {
 	for i, files := range []string{"our files", "DuckDB's file"} {
 		duck, clean := u[2*i], u[2*i+1]
 		note("DuckDB's summaries of %s: %v", files, duck)
-		b.target(duck.wall >= 3*clean.wall && clean.peak < 512e6, "clean of %s: %v; %.1f times as fast; target 3 times, in under 512 MB", files, clean, duck.wall.Seconds()/clean.wall.Seconds())
+		speed, leastSpeed, mostMemory := duck.wall.Seconds()/clean.wall.Seconds(), 5.0, 256e6
+		if i > 0 {
+			leastSpeed, mostMemory = 3, 512e6
+		}
+		b.target(speed >= leastSpeed && clean.peak < mostMemory,
+			"clean of %s: %v; %.1f times as fast; target %.0f times, in under %.0f MB",
+			files, clean, speed, leastSpeed, mostMemory/1e6)
 	}
-	b.target(u[4].wall < u[0].wall && u[4].peak < 1e9, "the whole night by run: %v; %.2f of DuckDB's summaries; target under 1, in under 1 GB", u[4], u[4].wall.Seconds()/u[0].wall.Seconds())
+	share := u[4].wall.Seconds() / u[0].wall.Seconds()
+	b.target(share <= 0.5 && u[4].peak < 1e9,
+		"the whole night by run: %v; %.2f of DuckDB's summaries; target 0.5, in under 1 GB", u[4], share)
 	for _, stage := range [][2]string{{"histogram", run}, {"fit", summaries}, {"check", summaries}, {"report", results}} {
 		note("%s alone: %v", stage[0], b.measure(b.pongfit, stage[0], stage[1], "-o", b.fresh()))
 	}
@@ -102,12 +107,30 @@ func shuffled(b *bench) {
 	need("duckdb")
 	run, mixed, want, got := b.fresh(), b.fresh()+".parquet", b.fresh()+".parquet", b.fresh()+".parquet"
 	b.run(b.pongfit, "synth", "--nodes", "256", "-o", run)
-	b.run("duckdb", "-c", fmt.Sprintf("copy (select %s, time_s from '%s/part-*.parquet' order by random()) to '%s'", keyColumns, run, mixed))
+	// Only the columns that vary are sorted, which takes DuckDB a fifth of the memory.
+	const varying, constant = "src_host, dst_host, src_rank, dst_rank, size_bytes",
+		"cluster, night, run_id, source, op, metric, variant, nprocs, ppn, concurrency, attempt, problem_size, flops, msgs"
+	b.run("duckdb", "-c", fmt.Sprintf(`create table mixed as select %s, time_s from '%s' order by random();
+		create table same as select %s from '%[2]s' limit 1; copy (from mixed, same) to '%[4]s'`,
+		varying, run+"/part-*.parquet", constant, mixed))
 	b.run(b.pongfit, "clean", run, "-o", want)
-	u := b.measure(b.pongfit, "clean", mixed, "-o", got)
-	differing := strings.TrimSpace(b.run("duckdb", "-csv", "-noheader", "-c",
-		fmt.Sprintf("select count(*) from ((from '%s' except all from '%s') union all (from '%[2]s' except all from '%[1]s'))", want, got)))
-	b.target(differing == "0" && u.peak < 768e6, "78 million samples in random order: %v; %s rows differ; target none, in under 768 MB", u, differing)
+	u := inTurns(b.duckSummaries(mixed), b.timed(b.pongfit, "clean", mixed, "-o", got))
+	duck, clean := u[0], u[1]
+	note("DuckDB's summaries of 78 million samples in random order: %v", duck)
+	b.target(clean.wall <= duck.wall && clean.peak < 768e6, "clean: %v; %.2f of DuckDB's time; target 1, in under 768 MB",
+		clean, clean.wall.Seconds()/duck.wall.Seconds())
+
+	differing := func(columns string) float64 {
+		query := fmt.Sprintf(`with a as (select %s from '%s'), b as (select %[1]s from '%[3]s')
+			select greatest((select count(*) from (from a except all from b)), (select count(*) from (from b except all from a)))`,
+			columns, want, got)
+		return numbersOf(b.run("duckdb", "-csv", "-noheader", "-c", query))[0][0]
+	}
+	// By chance about one order in a million looks as if its samples depended on each other, and gets a wider interval.
+	rows, intervals := differing("* exclude (ci_lo_s, ci_hi_s)"), differing("*")
+	b.target(rows == 0 && intervals <= 10,
+		"%.0f summaries differ from those of the ordered night, and %.0f intervals; target none, and at most 10",
+		rows, intervals)
 }
 
 func idleRun(b *bench) {
