@@ -14,9 +14,10 @@ run:
 	@$(MAKE) --no-print-directory build
 	@scripts/demo
 
+# ALL=1 adds the slow tests: those on several hosts or under Slurm, and the long ones.
 test:
 	@scripts/setup test
-	@scripts/test
+	@PONGFIT_TEST_ALL=$(ALL) scripts/test
 
 # ONLY=name,name runs some of the benchmarks.
 bench:

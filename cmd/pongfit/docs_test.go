@@ -14,10 +14,10 @@ import (
 	"github.com/pongfit/pongfit/internal/testkit/transcript"
 )
 
-// manualPages returns the README and all pages below docs, by their paths from the project's folder.
+// manualPages returns the README, the changelog and all pages below docs, by their paths from the project's folder.
 func manualPages(t *testing.T) []string {
 	t.Helper()
-	pages := []string{"README.md"}
+	pages := []string{"README.md", "CHANGELOG.md"}
 	err := fs.WalkDir(os.DirFS(testkit.Root()), "docs", func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".md") {
 			pages = append(pages, path)

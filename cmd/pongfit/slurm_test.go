@@ -18,9 +18,6 @@ type slurmSite struct {
 
 func newSlurmSite(t *testing.T) slurmSite {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it starts a Slurm")
-	}
 	enter := testkit.NeedSlurm(t)
 	dir := initialised(t, enter, "--hosts", "n[1-4]")
 	// Four nodes on two cores are not alike.

@@ -17,7 +17,7 @@ var scaledVerbs = []struct {
 	{"histogram RUN -o OUT", true},
 	{"show RUN", true},
 	{"fit RESULTS/summaries.parquet -o OUT", true},
-	{"eval RESULTS/models.parquet --sizes 8,1MiB --csv", false},
+	{"eval RESULTS/models.parquet --sizes 8,1MiB --csv", true},
 	{"emit c RESULTS/models.parquet -o OUT", false},
 	{"emit simgrid RESULTS/models.parquet -o OUT", false},
 	{"emit prometheus RESULTS/summaries.parquet -o OUT", false},

@@ -20,9 +20,10 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("skipped %s: needs %s", t.Name(), what)
 }
 
-// Need requires programs on PATH.
+// Need requires programs on PATH, and so leaves a test out of go test -short.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
+	NotShort(t)
 	for _, p := range programs {
 		if _, err := exec.LookPath(p); err != nil {
 			Missing(t, p)
@@ -33,6 +34,7 @@ func Need(t testing.TB, programs ...string) {
 // NeedTestbed returns a testbed that lasts as long as the test.
 func NeedTestbed(t testing.TB, hosts int) *Testbed {
 	t.Helper()
+	Slow(t)
 	if os.Geteuid() != 0 {
 		Missing(t, "root, for network namespaces")
 	}

@@ -101,7 +101,9 @@ func SameFiles(t testing.TB, dir string, want map[string]string) {
 // NeedSlurm returns the words that put a command on a Slurm of four nodes, which lasts as long as the test.
 func NeedSlurm(t testing.TB) []string {
 	t.Helper()
-	if Need(t, "sbatch", "slurmctld", "slurmd", "munged", "ip"); os.Geteuid() != 0 {
+	Slow(t)
+	Need(t, "sbatch", "slurmctld", "slurmd", "munged", "ip")
+	if os.Geteuid() != 0 {
 		Missing(t, "root, to run Slurm")
 	}
 	dir, err := os.MkdirTemp("", "slurm")

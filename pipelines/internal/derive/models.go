@@ -139,6 +139,13 @@ func (m Models) Write(path string, origin store.Origin) (hierarchies []*hierarch
 // eachOfPairs merges the stored and the fitted models into one sequence in table order. It may give more than those
 // that are named.
 func (m Models) eachOfPairs(each func(*table.Model) error) error {
+	streamable, err := m.streamable()
+	if err != nil {
+		return err
+	}
+	if streamable != nil {
+		return m.eachStreamed(streamable, each)
+	}
 	stored, err := m.Stored()
 	if err != nil {
 		return err

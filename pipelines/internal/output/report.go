@@ -81,11 +81,7 @@ func addModels(page *report.Page, tables *derive.Tables, seen scopes) error {
 		return nil
 	}
 	if tables.IsOneModelsTable() { // finding its classes again would take most of the time
-		all, err := tables.Inputs().Holding(store.Models).All()[0].ReadModels()
-		for i := range all {
-			_ = add(&all[i]) // it does not fail
-		}
-		return err
+		return derive.StreamModels(tables.Inputs().Holding(store.Models).All()[0], add)
 	}
 	_, err := tables.Models().Each(add)
 	return err

@@ -105,32 +105,3 @@ func boxed[T comparable](v T, known bool, above any) any {
 	}
 	return v
 }
-
-// ReadModels reads a models table, whose rows may be in any order.
-func (f *File) ReadModels() ([]table.Model, error) {
-	type identity struct {
-		table.Key
-		class, name string
-	}
-	var models []table.Model
-	var last identity
-	index, i := map[identity]int{}, 0
-	row := schema.ModelRow{Model: new(table.Model)}
-	err := ReadRows(f, schema.Models, []string{"model", "param", "value", "size_lo_bytes"}, &row, func(bool) error {
-		id, seen := identity{row.Model.Key, row.Model.Class, row.Model.Name}, true
-		if id != last || models == nil {
-			i, seen = index[id]
-		}
-		if last = id; !seen {
-			i, index[id] = len(models), len(models)
-			if models = append(models, *row.Model); row.Model.Status == "" {
-				models[i].Status = table.Fitted
-			}
-		}
-		if row.Param.Name != "" {
-			models[i].Params = append(models[i].Params, row.Param)
-		}
-		return nil
-	})
-	return models, err
-}
