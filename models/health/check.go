@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
@@ -154,6 +155,25 @@ func (j *judging) judgeSweep(s *sweep, launches int) {
 		default:
 			j.add(slower)
 		}
+	}
+}
+
+// add records a report, or adds its evidence to that of one with the same kind and hosts.
+func (j *judging) add(r *report) {
+	at := slices.IndexFunc(j.reports, func(old *report) bool { return old.Kind == r.Kind && old.Hosts == r.Hosts })
+	if at < 0 {
+		j.reports = append(j.reports, r)
+		return
+	}
+	old := j.reports[at]
+	isRepeat := old.judged.sweep == r.judged.sweep && old.judged != r.judged && old.isOfLimit == r.isOfLimit
+	if isRepeat {
+		old.launches++
+	} else if !strings.Contains(old.Evidence, r.Evidence) {
+		old.Evidence += ". Also " + r.Evidence
+	}
+	if r.spare == "" {
+		old.spare = ""
 	}
 }
 

@@ -2,7 +2,6 @@ package health
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/labels"
@@ -111,23 +110,4 @@ func Sentence(f *table.Finding) string {
 func Evidence(f *table.Finding) (measured, command string) {
 	measured, command, _ = strings.Cut(f.Evidence, confirmMark)
 	return measured, command
-}
-
-// add records a report, or adds its evidence to that of one with the same kind and hosts.
-func (j *judging) add(r *report) {
-	at := slices.IndexFunc(j.reports, func(old *report) bool { return old.Kind == r.Kind && old.Hosts == r.Hosts })
-	if at < 0 {
-		j.reports = append(j.reports, r)
-		return
-	}
-	old := j.reports[at]
-	isRepeat := old.judged.sweep == r.judged.sweep && old.judged != r.judged && old.isOfLimit == r.isOfLimit
-	if isRepeat {
-		old.launches++
-	} else if !strings.Contains(old.Evidence, r.Evidence) {
-		old.Evidence += ". Also " + r.Evidence
-	}
-	if r.spare == "" {
-		old.spare = ""
-	}
 }
