@@ -51,16 +51,18 @@ type cause struct {
 // all, and each in every band at once, so that a cause is not taken for another in a band where it is faint.
 type attribution struct {
 	*pairScores
-	hosts     []string
-	isOfRanks bool
-	layout    *layout
-	classes   []int32
-	history   *history
-	views     []*residuals // by band; with history, then by band again for the changes
+	hosts      []string
+	isOfRanks  bool
+	layout     *layout
+	classes    []int32
+	history    *history
+	confirming *confirming
+	views      []*residuals // by band; with history, then by band again for the changes
 
 	causes     []*cause
-	isBlamed   []bool             // by pair
-	usualPairs map[[3]int64]int32 // by class, band and size
+	isBlamed   []bool                  // by pair
+	usualPairs map[[3]int64]int32      // by class, band and size
+	pastLevels map[nightBand][]float64 // by class; they depend on isBlamed
 	remarks
 
 	// The least slowdown of a node, a link and the cluster that would have been found, by band, as a logarithm.
@@ -80,6 +82,7 @@ func (j *judging) newAttribution(scores *pairScores, l *layout, past *history, l
 	a := &attribution{
 		pairScores: scores, hosts: j.tonight.hosts, isOfRanks: j.tonight.ofRanks, layout: l, history: past,
 		classes: l.classesOf(scores.graph), isBlamed: make([]bool, len(scores.pairs)), usualPairs: map[[3]int64]int32{},
+		pastLevels: map[nightBand][]float64{}, confirming: j.confirming,
 	}
 	views := len(a.bands)
 	if len(past.nights) > 0 {
@@ -125,6 +128,7 @@ func (a *attribution) accept(c *cause) {
 	for _, p := range c.pairs {
 		a.isBlamed[p] = true
 	}
+	clear(a.pastLevels)
 	a.causes = merged(a.causes, c)
 }
 

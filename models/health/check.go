@@ -57,8 +57,11 @@ type judging struct {
 	roster   *roster
 	supplied *topology.Tree
 
+	confirming *confirming
+
 	judged  []*attribution // each launch of each sweep; the first is the main one
 	reports []*report
+	applied []string // what the limits that could be applied would have found
 	remarks
 }
 
@@ -70,6 +73,7 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 		n.seal()
 	}
 	j := &judging{tonight: tonight, earlier: earlier, options: &o, roster: newRoster(tonight.hosts)}
+	j.confirming = &confirming{night: tonight, subjects: map[string][]string{}}
 	if len(tonight.sweeps) == 0 && len(tonight.uplinks) > 0 {
 		return j.verdictOfUplinks(), nil
 	}

@@ -34,7 +34,7 @@ func (j *judging) verdict() *Verdict {
 		if all := len(r.judged.sweep.launches); all > 1 && r.Kind != table.FindingCluster {
 			r.Evidence += fmt.Sprintf("; so in %d of %d launches", r.launches, all)
 		}
-		r.Evidence += confirmMark + strings.Replace(r.confirm, " -o ", railFlag(tonight)+" -o ", 1)
+		r.Evidence += confirmMark + r.confirm
 		v.Findings = append(v.Findings, r.Finding)
 		if r.judged.sweep == main.sweep && r.Hosts != "" && len(v.blamed) < mostTrends {
 			v.blamed[r.Kind+" "+topology.Compress(strings.Split(r.Hosts, ","))] = r.pairs
@@ -68,16 +68,6 @@ func (j *judging) verdictOfUplinks() *Verdict {
 	return j.completed(v)
 }
 
-// railFlag returns the flag with which a night was confined to one device, if it was.
-func railFlag(n *Night) string {
-	for _, run := range n.Runs {
-		if device := run.Setup[provenance.RailSetting]; device != "" {
-			return " --rail " + shellWord(device)
-		}
-	}
-	return ""
-}
-
 // completed gives a verdict's findings their night and what changed with them, and adds the remarks.
 func (j *judging) completed(v *Verdict) *Verdict {
 	nights := append(slices.Clone(j.earlier), j.tonight)
@@ -97,7 +87,7 @@ const blindFrom = math.Ln2
 
 // covered says what was measured and what would have been found. If that is too little, it adds a doubt.
 func (j *judging) covered(main *attribution, underLoad string) string {
-	what := main.sweep.op
+	what := opWords(main.sweep.op)
 	if sizes := main.sweep.sizes; len(sizes) > 1 {
 		what += " at " + units.Count(len(sizes), "size") + " " + sizeRange(sizes[0], sizes[len(sizes)-1])
 	} else {
@@ -105,8 +95,8 @@ func (j *judging) covered(main *attribution, underLoad string) string {
 	}
 	var others []string
 	for _, a := range j.judged {
-		if name := strings.TrimSpace(a.sweep.op + " " + a.sweep.variant); a.sweep != main.sweep && a.isFirstLaunch {
-			others = append(others, name)
+		if a.sweep != main.sweep && a.isFirstLaunch {
+			others = append(others, a.sweep.describe())
 		}
 	}
 	if underLoad != "" {
@@ -130,23 +120,18 @@ func (j *judging) covered(main *attribution, underLoad string) string {
 	if main.measuredHosts() < leastToCompare {
 		best = min(best, slices.Min(main.clusterBars[:main.timeBands()]))
 	}
-	hasLimits := j.options.MaxLatency > 0 || j.options.MinBandwidth > 0
+	hasLimits := len(j.applied) > 0
 	switch {
 	case !main.sweep.sharesSizes():
 		j.doubt("the pairs were measured at different sizes, so they cannot be compared; measure all at the same ones")
 	case math.IsInf(best, 1) && !hasLimits:
-		j.doubt("there is too little to compare in %s of %s; measure four nodes or more, or give --history, "+
-			"--max-latency or --min-bandwidth", units.Count(len(main.pairs), "pair"), units.Count(main.measuredHosts(), "node"))
+		j.doubt("there is too little to compare in %s; measure four nodes or more, or give --history, "+
+			"--max-latency or --min-bandwidth", main.describeScope(len(main.pairs), main.measuredHosts()))
 	case best > max(blindFrom, 2*main.views[0].least) && !math.IsInf(best, 1):
 		j.doubt("similar pairs differ so much that even a node twice as slow could have been missed; " +
 			"measure more pairs or more nights, or give --topology")
 	}
-	if j.options.MaxLatency > 0 {
-		seen = append(seen, "a latency over "+units.Seconds(j.options.MaxLatency))
-	}
-	if j.options.MinBandwidth > 0 {
-		seen = append(seen, "a bandwidth under "+units.Rate(j.options.MinBandwidth))
-	}
+	seen = append(seen, j.applied...)
 	if seen == nil {
 		return what
 	}
@@ -167,7 +152,7 @@ func (j *judging) noteGaps(main *attribution) {
 			return a.metricAt(a.sweep.sizes[0]) == metric || a.metricAt(slices.Max(a.sweep.sizes)) == metric
 		})
 	}
-	hasLimits := j.options.MaxLatency > 0 || j.options.MinBandwidth > 0
+	hasLimits := len(j.applied) > 0
 	switch nights := main.history.nights; {
 	case len(nights) == 0 && len(j.earlier) > 0:
 		j.noteUnusedHistory(main)
@@ -199,7 +184,7 @@ func (j *judging) noteUnusedHistory(main *attribution) {
 	last := j.earlier[len(j.earlier)-1]
 	timesTheSame := func(s *sweep) bool { return s.timed == main.sweep.timed }
 	if len(last.hosts) == 0 || !slices.ContainsFunc(last.sweeps, timesTheSame) {
-		j.note("the earlier nights have no %s like tonight's, so they were not used", main.sweep.op)
+		j.note("the earlier nights have no %s like tonight's, so they were not used", opWords(main.sweep.op))
 		return
 	}
 	j.note("the earlier nights were not used, since they have other hosts: %s there, %s here",

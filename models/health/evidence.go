@@ -48,13 +48,13 @@ func (a *attribution) report(c *cause) *report {
 	if since := a.sinceOf(c); since < len(a.history.nights) {
 		found.Since = a.history.nights[since].Name
 		if since == 0 {
-			found.Evidence += "; so on every night compared"
+			found.Evidence += "; it was slow on all the earlier nights too"
 		}
 	}
 	if c.shape == uplink && !a.layout.isSupplied && !slices.ContainsFunc(c.seenIn, isChange) {
 		found.Evidence += "; if they are only farther away, say so with --topology"
 	}
-	found.confirm = a.command(size, observed.pair, expected.pair)
+	found.confirm = a.command(c, size, observed.pair, expected.pair)
 	return found
 }
 
@@ -62,14 +62,10 @@ func isChange(r *residuals) bool { return r.isChange }
 
 // newReport fills in all of a report but its words.
 func (a *attribution) newReport(c *cause, size int64, observed, expected reading) *report {
-	var names []string
-	for _, h := range c.hosts {
-		names = append(names, a.hosts[h])
-	}
 	found := &report{judged: a, pairs: c.pairs, launches: 1, isWhole: c.shape == wholeNode || c.shape == wholeGroup}
 	found.quoted = a.quote(c, observed.pair, size)
 	found.Finding = table.Finding{
-		Kind: c.shape.kind(), Hosts: strings.Join(names, ","), Metric: a.metricAt(size), Unit: "s",
+		Kind: c.shape.kind(), Hosts: a.hostsOf(c), Metric: a.metricAt(size), Unit: "s",
 		Observed: observed.value, Expected: expected.value, Ratio: observed.value / expected.value,
 	}
 	if found.Kind != table.FindingNode {
@@ -86,6 +82,15 @@ func (a *attribution) newReport(c *cause, size int64, observed, expected reading
 		found.spare = "it was measured with fewer than three partners"
 	}
 	return found
+}
+
+// hostsOf returns a cause's hosts as a finding has them.
+func (a *attribution) hostsOf(c *cause) string {
+	var names []string
+	for _, h := range c.hosts {
+		names = append(names, a.hosts[h])
+	}
+	return strings.Join(names, ",")
 }
 
 func (a *attribution) isRate() bool {

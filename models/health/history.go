@@ -1,7 +1,6 @@
 package health
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/stats"
@@ -154,66 +153,6 @@ func (h *history) medianChange(tonight *pairScores, band int, pairs []int32) flo
 		changes = appendKnown(changes, tonight.byBand[band][p]-h.baseline[band][p])
 	}
 	return stats.MedianInPlace(changes)
-}
-
-// sinceOf returns the first of the earlier nights in a row on which a cause had at least half its effect.
-// If it is new tonight, that is the number of earlier nights.
-func (a *attribution) sinceOf(c *cause) int {
-	if c.since != nil {
-		return *c.since
-	}
-	r, since := a.mainView(c), len(a.history.nights)
-	if c.shape == uneven {
-		return a.unevenSince(r.band)
-	}
-	// Tonight's excess over similar pairs, and the part of it that the cause accounts for.
-	level := a.excessOf(&cause{pairs: c.pairs}, a.views[r.band])
-	effect := a.excessOf(&cause{pairs: c.pairs}, r)
-	for i, old := range slices.Backward(a.history.nights) {
-		excess := a.excessOn(old, c, r.band)
-		if excess < level-effect/2 {
-			break
-		}
-		if !math.IsNaN(excess) {
-			since = i
-		}
-	}
-	return since
-}
-
-// excessOn returns by how much a cause's pairs exceeded similar ones on an earlier night, or NaN.
-func (a *attribution) excessOn(old *earlierNight, c *cause, band int) float64 {
-	fit := old.fit(a, band)
-	var pairs []int32
-	for _, p := range c.pairs {
-		if old.own[p] >= 0 {
-			pairs = append(pairs, old.own[p])
-		}
-	}
-	if (c.shape == wholeNode || c.shape == uplink) && 2*len(pairs) < len(c.pairs) { // other pairs were sampled
-		pairs = fit.pairsLeaving(c.hosts)
-	}
-	levels := fit.levels
-	if c.shape == uplink { // it may have so many of the far pairs as to bend their level
-		levels = fit.levelsBeside(pairs)
-	}
-	var excess []float64
-	for _, p := range pairs {
-		excess = appendKnown(excess, fit.values[p]-float32(levels[fit.classes[p]]))
-	}
-	return stats.MedianInPlace(excess)
-}
-
-func (a *attribution) unevenSince(band int) int {
-	since := len(a.history.nights)
-	for since > 0 {
-		old := a.history.nights[since-1].fit(a, band).background()
-		if !(stats.Quantile(old, 0.9)-stats.Quantile(old, 0.1) >= math.Log(wildlyUneven)/2) {
-			break
-		}
-		since--
-	}
-	return since
 }
 
 // nightsSlow counts the last nights in a row, of those that measured it, on which a pair was as slow as it is tonight.

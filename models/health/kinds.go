@@ -178,7 +178,7 @@ func (j *judging) declaredKinds() []int {
 		if measured == 0 {
 			j.note("--kind %s names no measured host", name)
 		} else if measured < 3 {
-			j.note("--kind %s has too few measured nodes to hold one against the others", name)
+			j.note("--kind %s has too few measured nodes to compare one with the others", name)
 		}
 	}
 	return kindOf

@@ -49,6 +49,6 @@ func compareLaunches(first, other *attribution) *report {
 	found.Evidence = fmt.Sprintf("%sthe whole launch is slower than another of this night: %s, against %s in run %s; "+
 		"if they are meant to differ, give them labels", slow.describeSource(pairs), observed.words, expected.words,
 		quick.sweep.runs[quick.row(p).run])
-	found.confirm = slow.command(size, p)
+	found.confirm = slow.command(c, size, p)
 	return found
 }

@@ -3,7 +3,9 @@ package health
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/topology"
@@ -15,7 +17,8 @@ import (
 type limit struct {
 	size    int64
 	seconds float64
-	words   string
+	words   string // the flag that asks for it
+	breach  string // what it finds
 }
 
 func (o *Options) limits() (words []string) {
@@ -39,7 +42,10 @@ func (j *judging) applyLimits() {
 	if most := j.options.MaxLatency; most > 0 {
 		suits := func(a *attribution) bool { return a.isOneWay() && a.sweep.sizes[0] <= smallUpTo }
 		for _, a := range j.launchesOfBest(suits) {
-			j.applyLimit(a, limit{a.sweep.sizes[0], most, "--max-latency " + units.Seconds(most)})
+			j.applyLimit(a, limit{
+				size: a.sweep.sizes[0], seconds: most,
+				words: "--max-latency " + units.Seconds(most), breach: "a latency over " + units.Seconds(most),
+			})
 		}
 		if !slices.ContainsFunc(j.judged, suits) {
 			j.doubt("--max-latency was not applied, since it takes ping-pongs of 1 KiB or less; measure with --sizes 8")
@@ -52,7 +58,10 @@ func (j *judging) applyLimits() {
 		}
 		for _, a := range j.launchesOfBest(suits) {
 			size := a.peakSize()
-			j.applyLimit(a, limit{size, float64(size) / least, "--min-bandwidth " + units.Rate(least)})
+			j.applyLimit(a, limit{
+				size: size, seconds: float64(size) / least,
+				words: "--min-bandwidth " + units.Rate(least), breach: "a bandwidth under " + units.Rate(least),
+			})
 		}
 		if !slices.ContainsFunc(j.judged, suits) {
 			j.doubt("--min-bandwidth was not applied, since it takes streams, or ping-pongs of 32 KiB or more; " +
@@ -104,7 +113,9 @@ func (j *judging) applyLimit(a *attribution, l limit) {
 	all := b.open(upTo(len(a.pairs), func(int32) bool { return true }))
 	if len(all) == 0 {
 		j.doubt("%s was not applied, since no pair of two nodes was measured", l.words)
+		return
 	}
+	j.applied = appendNew(j.applied, "%s", l.breach)
 	b.blameGroups()
 	b.blameNodes()
 	rest := b.missing(b.open(all))
@@ -222,8 +233,16 @@ func (b *breaches) report(c *cause) *report {
 	if since := b.missingSince(missing); since < len(b.history.nights) {
 		found.Since = b.history.nights[since].Name
 	}
-	found.confirm, found.isWhole, found.isOfLimit = b.command(b.size, observed.pair), false, true
+	found.confirm, found.isWhole, found.isOfLimit = b.command(c, b.size, observed.pair), false, true
 	return found
+}
+
+var missedLimit = regexp.MustCompile(` miss(es)? --(max-latency|min-bandwidth) `)
+
+// isOfLimit reports whether a finding's expected value is a limit. The findings table has no column for that.
+func isOfLimit(f *table.Finding) bool {
+	first, _, _ := strings.Cut(f.Evidence, ". Also ")
+	return missedLimit.MatchString(first)
 }
 
 // missingSince returns the first of the earlier nights in a row on which most of some pairs missed the limit.

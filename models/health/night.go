@@ -17,6 +17,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/numbering"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
@@ -32,9 +33,9 @@ type Night struct {
 	alone   map[loadOf]uplinkLoad // that wait for their loaded times
 
 	sweeps   []*sweep
-	hosts    []string // as they came; in natural order once the night is sealed
-	numbers  map[string]int32
-	nameless bool // some pair's hosts are unknown
+	added    numbering.Of[string] // the hosts as they came, until the night is sealed
+	hosts    []string             // in natural order, once it is sealed
+	nameless bool                 // some pair's hosts are unknown
 	isSealed bool
 	ofRanks  bool // it has one machine, whose ranks stand for the nodes
 }
@@ -70,7 +71,7 @@ func (n *Night) Add(sum *table.Summary) {
 		n.nameless = true
 	default:
 		if !s.isAdding(&sum.Key) {
-			s.begin(&sum.Key, [2]int32{n.number(sum.SrcHost), n.number(sum.DstHost)})
+			s.begin(&sum.Key, [2]int32{n.added.Number(sum.SrcHost), n.added.Number(sum.DstHost)})
 		}
 		s.add(sum)
 	}
@@ -91,18 +92,6 @@ func (n *Night) sweepOf(what timed) *sweep {
 	return s
 }
 
-func (n *Night) number(host string) int32 {
-	number, isKnown := n.numbers[host]
-	if !isKnown {
-		if n.numbers == nil {
-			n.numbers = map[string]int32{}
-		}
-		number = int32(len(n.hosts))
-		n.numbers[host], n.hosts = number, append(n.hosts, host)
-	}
-	return number
-}
-
 // seal ends the adding. It numbers the hosts in natural order, and sorts each sweep's pairs into launches.
 func (n *Night) seal() {
 	if n.isSealed {
@@ -112,15 +101,15 @@ func (n *Night) seal() {
 	for _, s := range n.sweeps {
 		s.end()
 	}
-	if len(n.hosts) == 1 {
+	if len(n.added.Values) == 1 {
 		n.takeRanksForNodes()
 	}
-	sorted := slices.SortedFunc(slices.Values(n.hosts), schema.CompareNames)
+	sorted := slices.SortedFunc(slices.Values(n.added.Values), schema.CompareNames)
 	places := make([]int32, len(sorted))
 	for place, host := range sorted {
-		places[n.numbers[host]] = int32(place)
+		places[n.added.Number(host)] = int32(place)
 	}
-	n.hosts, n.numbers = sorted, nil
+	n.hosts, n.added = sorted, numbering.Of[string]{}
 	for _, s := range n.sweeps {
 		s.seal(places)
 	}
@@ -131,13 +120,13 @@ func (n *Night) seal() {
 }
 
 func (n *Night) takeRanksForNodes() {
-	machine := n.hosts[0]
-	n.hosts, n.numbers, n.ofRanks = nil, nil, true
+	machine := n.added.Values[0]
+	n.added, n.ofRanks = numbering.Of[string]{}, true
 	for _, s := range n.sweeps {
 		for i := range s.rows {
 			for side, rank := range s.rows[i].ranks {
 				end := table.End{Host: machine, Rank: table.Int{N: int64(rank), Known: rank != noRank}}
-				s.rows[i].ends[side] = n.number(end.String())
+				s.rows[i].ends[side] = n.added.Number(end.String())
 			}
 		}
 	}

@@ -103,7 +103,7 @@ func (j *judging) judgeUplinks() (findings []table.Finding, covered string) {
 			text.Few(slices.SortedFunc(maps.Keys(unjudged), schema.CompareNames)))
 	}
 	for i := range findings {
-		findings[i].Evidence += confirmMark + u.confirmation()
+		findings[i].Evidence += confirmMark + j.confirming.ofUplink(&findings[i])
 	}
 	return findings, units.Count(len(switches), "uplink") + " under load"
 }
@@ -212,11 +212,6 @@ func withUplink(findings []table.Finding, f table.Finding, name string) []table.
 	}
 	f.Evidence = opening + f.Evidence
 	return append(findings, f)
-}
-
-func (u *uplinkJudge) confirmation() string {
-	return "mpirun --map-by ppr:1:node pongfit collect bisection --topology topology.conf" + railFlag(u.tonight) +
-		" -o confirm && pongfit fit confirm"
 }
 
 // uplinkHosts returns the hosts of the runs that measured tonight's uplinks.

@@ -58,9 +58,9 @@ func (v *Verdict) Answer() Answer {
 
 // Headline says in a line what was found.
 func (v *Verdict) Headline() string {
-	scope := units.Count(v.Pairs, "pair") + " of " + units.Count(v.Nodes, "node")
-	if v.main == nil {
-		scope = v.Covered
+	scope := v.Covered
+	if v.main != nil {
+		scope = v.main.describeScope(v.Pairs, v.Nodes)
 	}
 	if v.Earlier > 0 {
 		scope += ", against " + units.Count(v.Earlier, "earlier night")
@@ -82,6 +82,10 @@ func Sentence(f *table.Finding) string {
 		table.FindingCluster: "the cluster",
 	}[f.Kind]
 	subject = labels.Beside(subject, f.Labels)
+	standard := "expected"
+	if isOfLimit(f) {
+		standard = "required"
+	}
 	var s string
 	switch {
 	case f.Kind == table.FindingCoverage && f.Unit == "nodes":
@@ -93,12 +97,12 @@ func Sentence(f *table.Finding) string {
 	case f.Metric == capacityMetric:
 		s = fmt.Sprintf("%s is at %.0f%% of its expected capacity", labels.Beside(uplinkSentence(f), f.Labels), 100/f.Ratio)
 	case f.Metric == bandwidthMetric:
-		s = fmt.Sprintf("%s is at %.0f%% of its expected bandwidth", subject, 100/f.Ratio)
+		s = fmt.Sprintf("%s is at %.0f%% of its %s bandwidth", subject, 100/f.Ratio, standard)
 	case f.Metric == tailMetric:
 		s = fmt.Sprintf("%s has a tail %.1f times as long as expected", subject, f.Ratio)
 	default:
-		s = fmt.Sprintf("%s has a latency of %s, %.0f%% above the expected %s",
-			subject, units.Seconds(f.Observed), 100*(f.Ratio-1), units.Seconds(f.Expected))
+		s = fmt.Sprintf("%s has a latency of %s, %.0f%% above the %s %s",
+			subject, units.Seconds(f.Observed), 100*(f.Ratio-1), standard, units.Seconds(f.Expected))
 	}
 	if f.Since != f.Night {
 		s += ", since " + f.Since

@@ -209,7 +209,7 @@ func TestALastingDifference(t *testing.T) {
 	}
 	v = lasting(slowNodes(2, false, 3), 0)
 	wantCauses(t, "one node, always", v, nodes(3)...)
-	wantText(t, []string{v.Findings[0].Evidence}, "on every night compared")
+	wantText(t, []string{v.Findings[0].Evidence}, "on all the earlier nights too")
 	wantCauses(t, "one link, always", lasting(slowLink(3, 20, 2), 0), "link n004,n021")
 }
 

@@ -81,7 +81,7 @@ func (a *attribution) countShowing(c *cause, r *residuals) int {
 func (a *attribution) describeSource(pairs []int32) string {
 	var words []string
 	if a.sweep.op != table.OpPingPong || a.sweep.variant != "" {
-		words = append(words, strings.TrimSpace(a.sweep.op+" "+a.sweep.variant))
+		words = append(words, a.sweep.describe())
 	}
 	if run := a.sweep.runs[a.row(pairs[0]).run]; len(a.sweep.launches) > 1 && len(a.sweep.runs) > 1 && run != "" {
 		words = append(words, "run "+run)
@@ -90,6 +90,40 @@ func (a *attribution) describeSource(pairs []int32) string {
 		return ""
 	}
 	return "in " + strings.Join(words, ", ") + ", "
+}
+
+// opWords names an operation for people, in the plural.
+func opWords(op string) string {
+	switch op {
+	case table.OpPingPong:
+		return "ping-pongs"
+	case table.OpSend:
+		return "one-way sends"
+	case table.OpPLogP:
+		return "PLogP's round trips"
+	case "pingping":
+		return "PingPing exchanges"
+	}
+	words := strings.ReplaceAll(op, "_", " ")
+	if call, isNCCL := strings.CutPrefix(words, "nccl "); isNCCL {
+		return "NCCL's " + call + " calls"
+	}
+	return words + "s"
+}
+
+func (t timed) describe() string {
+	if t.variant == "" {
+		return opWords(t.op)
+	}
+	return opWords(t.op) + " (" + t.variant + ")"
+}
+
+// describeScope counts pairs, and the nodes or ranks that they are of.
+func (a *attribution) describeScope(pairs, ends int) string {
+	if a.isOfRanks {
+		return units.Count(pairs, "pair") + " of " + units.Count(ends, "rank") + " on one machine"
+	}
+	return units.Count(pairs, "pair") + " of " + units.Count(ends, "node")
 }
 
 func (a *attribution) describeSizes(c *cause) string {
