@@ -9,7 +9,8 @@ import (
 )
 
 // Check judges the last night of each cluster and set of labels among the inputs, by the nights before it there and in
-// the job's History. With a path, it also writes the findings there.
+// the job's History. With a path, it also writes the findings there. It reads no recipe, so a night whose results
+// folder has findings is in doubt if it finds none.
 func (j *Job) Check(path string) ([]*health.Verdict, error) {
 	tables, err := j.open(needs{"check", []string{store.Samples, store.Summaries, store.Topology}, []string{path}})
 	if err != nil {

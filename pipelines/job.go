@@ -42,6 +42,7 @@ type Job struct {
 	Topology string
 
 	// History is a folder of earlier nights, of which check compares the last Nights (14).
+	// Without it, a night's results in a data folder are compared with the earlier ones there.
 	History string
 	Nights  int
 	Health  health.Options
@@ -135,6 +136,9 @@ func (j *Job) open(n needs) (*derive.Tables, error) {
 	all, err := input.Open(j.Inputs, opening)
 	if err != nil {
 		return nil, err
+	}
+	if n.verb != "compare" { // it opens each side apart, and a flag may be meant for another
+		all.WarnOfUnusedFlags(opening)
 	}
 	used := all
 	if n.tables != nil {

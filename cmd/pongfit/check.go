@@ -23,7 +23,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Name the nodes, links and switches that are slow or missing",
 		Long: `Name the nodes, links and switches that are slow or missing, by the fewest causes.
 The last night among the inputs is judged, for each set of labels apart: each pair against
-similar pairs, against earlier nights, and against the limits that you give.
+similar pairs, against earlier nights, and against the limits that you give. A night's
+results, such as data/latest, are compared with the nights beside them. No recipe is read.
 
 The answer is healthy (exit 0), degraded (exit 4), or cannot tell, with what to measure
 next (exit 0, or 3 with --strict).`,
@@ -43,6 +44,9 @@ next (exit 0, or 3 with --strict).`,
 		for _, v := range verdicts {
 			a.degraded = a.degraded || v.Answer() == health.Degraded
 		}
+		if (*drain || *out != "" || style.exact()) && !job.Health.Strict { // with --strict the job has said it
+			a.warnOfDoubts(verdicts)
+		}
 		switch {
 		case *drain:
 			return a.printDrain(verdicts)
@@ -50,9 +54,6 @@ next (exit 0, or 3 with --strict).`,
 			tellVerdicts(a.console.out, verdicts, func(v *health.Verdict) bool { return v.Answer() == health.Degraded })
 		case !style.exact():
 			tellVerdicts(a.stdout, verdicts, func(*health.Verdict) bool { return true })
-		}
-		if *out != "" || style.exact() {
-			a.mentionDoubts(verdicts)
 		}
 		if !style.exact() {
 			return nil
@@ -77,18 +78,17 @@ func findingsOf(verdicts []*health.Verdict) func(each func(*table.Finding) error
 	}
 }
 
-// mentionDoubts keeps an empty table or list from passing for an all-clear, where someone is watching.
-func (a *app) mentionDoubts(verdicts []*health.Verdict) {
+// warnOfDoubts keeps an empty table or list from passing for an all-clear.
+func (a *app) warnOfDoubts(verdicts []*health.Verdict) {
 	for _, v := range verdicts {
 		if v.Answer() == health.CannotTell {
-			a.console.aside("%s%s: %s", subjectOf(v), v.Headline(), strings.Join(v.Doubts, "; "))
+			a.console.notice(pipelines.Warning, subjectOf(v)+v.Headline()+": "+strings.Join(v.Doubts, "; "))
 		}
 	}
 }
 
 // printDrain prints a host list for each cluster, and on standard error why nodes at fault are not on it.
 func (a *app) printDrain(verdicts []*health.Verdict) error {
-	a.mentionDoubts(verdicts)
 	for len(verdicts) > 0 {
 		count := 1
 		for count < len(verdicts) && verdicts[count].Cluster == verdicts[0].Cluster {

@@ -59,6 +59,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 	root.SetOut(a.stdout)
 	root.SetErr(stderr)
 	verb, err := root.ExecuteC()
+	if err != nil && verb == root {
+		err = explainUnknownVerb(root, err)
+	}
 	a.console.endProgress()
 	if flushErr := a.stdout.Flush(); err == nil && flushErr != nil {
 		err = fmt.Errorf("cannot write the result: %w", flushErr)
@@ -101,7 +104,7 @@ func (a *app) root() *cobra.Command {
 		Long: `Measure an MPI network pair by pair, and turn the measurements into models.
 
 An INPUT is any earlier product: a benchmark's output, a run folder or a Parquet
-file. A verb runs the stages before it with their defaults.
+file. A verb runs the stages before it, and takes their flags.
 
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 locked.`,
 		Example: `  mpirun pongfit collect pingpong -o run
@@ -111,16 +114,18 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 usable but partial, 4 degraded, 75 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			err := checkFlags(cmd)
 			if a.workers < 0 {
 				err = errors.New("-j cannot be negative")
 			}
 			a.started = err == nil
 			return err
 		},
+		PersistentPostRun: func(cmd *cobra.Command, _ []string) { a.warnOfExtensions(cmd) },
 	}
 	root.PersistentFlags().IntVarP(&a.workers, "jobs", "j", 0, "work on `N` cores (default all)")
-	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "say how the work was done, also when stderr is no terminal")
+	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false,
+		"say how the work was done, also when stderr is no terminal")
 	root.AddCommand(
 		a.collectCommand(), a.importCommand(), a.cleanCommand(), a.histogramCommand(), a.fitCommand(), a.evalCommand(),
 		a.emitCommand(), a.predictCommand(), a.checkCommand(), a.compareCommand(), a.reportCommand(), a.showCommand(),

@@ -31,7 +31,8 @@ sizes of the messages, and who talks to whom.`,
 	}
 	style := addStyleFlags(cmd)
 	var classes bool
-	histogram := cmd.Flags().Bool("histogram", false, "draw distributions (the default for histograms, and for runs of oneway and collective)")
+	histogram := cmd.Flags().Bool("histogram", false,
+		"draw distributions (the default for histograms, and for runs of oneway and collective)")
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
 		if len(job.Inputs) == 1 {
 			if err := a.showTrace(style, job.Inputs[0]); !errors.Is(err, pipelines.ErrNoTrace) {
@@ -85,6 +86,15 @@ func (a *app) show(job *pipelines.Job, described []pipelines.Description, asked 
 }
 
 func (a *app) showTimes(job *pipelines.Job, tables map[string]bool, onClock bool, asked shown) error {
+	if job.Sizes != nil && tables["models"] { // models span the sizes, so the times are meant
+		if len(tables) == 1 {
+			return errors.New("--sizes chooses among measured times, and the input has only models; " +
+				"pongfit eval with --sizes gives their times")
+		}
+		if tables["summaries"] {
+			tables = map[string]bool{"summaries": true}
+		}
+	}
 	histograms := asked.histograms || tables["histograms"]
 	switch {
 	case job.Models != nil || asked.classes || tables["models"] && !asked.histograms:

@@ -21,6 +21,7 @@ func (a *app) synthCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	o := synth.Defaults()
+	o.Sizes = nil // or the help would list them all
 	f := cmd.Flags()
 	f.SortFlags = false
 	out := addOutputFlag(cmd, true, "the `RUN` folder to create")
@@ -32,6 +33,9 @@ func (a *app) synthCommand() *cobra.Command {
 			for _, count := range o.Switches {
 				o.Nodes += count
 			}
+		}
+		if o.Sizes == nil {
+			o.Sizes = synth.Defaults().Sizes
 		}
 		cluster, err := synth.New(o)
 		if err != nil {

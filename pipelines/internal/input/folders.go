@@ -95,3 +95,25 @@ func mayBeInput(path string) bool {
 	listed, isHostList := strings.CutSuffix(path, hostListSuffix)
 	return target.Mode().IsRegular() && (!isHostList || !datadir.Exists(listed))
 }
+
+// recipeName is the file that makes a folder a recipe's.
+const recipeName = "pongfit.toml"
+
+// recipeFault returns the error for a file that was opened because a recipe or its folder was named, or else nil.
+func recipeFault(named []string, file string) error {
+	for _, path := range named {
+		below, err := filepath.Rel(path, file)
+		if err != nil || !filepath.IsLocal(below) || store.IsRun(path) || datadir.IsDataFolder(path) {
+			continue
+		}
+		what, folder := "a recipe's folder", path
+		if filepath.Base(path) == recipeName {
+			what, folder = "a recipe", filepath.Dir(path)
+		}
+		if datadir.Exists(filepath.Join(folder, recipeName)) {
+			return fmt.Errorf("%s is %s; name the data folder that pongfit run fills, such as %s",
+				path, what, filepath.Join(folder, "data"))
+		}
+	}
+	return nil
+}

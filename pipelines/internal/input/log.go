@@ -123,7 +123,7 @@ func (l *Log) ReadRows(each func(*Rows) error) error {
 		return err
 	})
 	if err != nil && result.Rows == 0 {
-		return l.opener.withHint(err)
+		return l.opener.withHint(l.path, err)
 	}
 	if err != nil {
 		return err

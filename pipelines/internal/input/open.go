@@ -41,7 +41,7 @@ func Open(paths []string, o Options) (Set, error) {
 		findFolders(found, o.Log)
 	}
 	o.Pipes = cmp.Or(o.Pipes, &Pipes{})
-	opener := opener{Options: o, isOneOfMany: len(found) > 1, repeats: newRepeats()}
+	opener := opener{Options: o, named: paths, isOneOfMany: len(found) > 1, repeats: newRepeats()}
 	inputs, err := opener.openAll(found)
 	if err != nil {
 		return Set{}, err
@@ -62,6 +62,7 @@ func Open(paths []string, o Options) (Set, error) {
 
 type opener struct {
 	Options
+	named       []string // the paths before folders were expanded
 	isOneOfMany bool
 	repeats     *repeats
 }
@@ -72,7 +73,7 @@ func (o opener) openAll(found []candidate) (inputs []*Input, err error) {
 	for _, file := range found {
 		in, err := o.open(file)
 		if err != nil && !o.KeepGoing {
-			return nil, o.withHint(err)
+			return nil, o.withHint(file.path, err)
 		}
 		if err != nil {
 			if firstFault == nil {
@@ -99,8 +100,11 @@ func (o opener) openAll(found []candidate) (inputs []*Input, err error) {
 	return inputs, nil
 }
 
-// withHint adds the way past one bad file among many.
-func (o opener) withHint(err error) error {
+// withHint adds the way past one bad file among many, or says that a recipe was taken for data.
+func (o opener) withHint(path string, err error) error {
+	if fault := recipeFault(o.named, path); fault != nil && !o.KeepGoing {
+		return fault
+	}
 	if o.isOneOfMany && !o.KeepGoing {
 		return fmt.Errorf("%w\n--keep-going carries on past such a file", err)
 	}

@@ -27,6 +27,8 @@ type history struct {
 	cluster, night string // that the nights were read for
 	isRead         bool
 	nights         []*health.Night
+
+	hasOtherClusters bool
 }
 
 // before returns the nights that tonight is compared with, oldest first: those among the inputs, and the history's.
@@ -47,6 +49,10 @@ func (h *history) before(tonight *health.Night, held []*health.Night) ([]*health
 	if len(earlier) == 0 && len(h.nights) > 0 && tonight.Labels != h.nights[0].Labels {
 		h.tables.Options().Log.Say(notice.Info, "%s has no earlier night with the labels %q, only with others",
 			cmp.Or(h.History, "the history"), tonight.Labels)
+	}
+	if len(earlier) == 0 && len(h.nights) == 0 && h.History != "" && !h.hasOtherClusters {
+		h.tables.Options().Log.Say(notice.Warning, "--history %s has no night before %s, so none was compared with; "+
+			"name a folder of earlier runs or summaries", h.History, cmp.Or(tonight.Name, "this one"))
 	}
 	slices.SortFunc(earlier, func(a, b *health.Night) int { return cmp.Compare(a.Name, b.Name) })
 	return earlier[max(len(earlier)-Window(h.Nights), 0):], nil
@@ -88,7 +94,9 @@ func (h *history) read() error {
 		}
 	}
 	h.nights = slices.Concat(nights...)
-	if len(h.nights) == 0 && hasOtherClusters.Load() {
+	h.hasOtherClusters = hasOtherClusters.Load()
+	isAskedFor := h.History != "" || h.Earlier != nil
+	if len(h.nights) == 0 && h.hasOtherClusters && isAskedFor {
 		log.Say(notice.Warning, "%s has no earlier night of the cluster %q, only of others",
 			cmp.Or(h.History, "the history"), h.cluster)
 	}
@@ -98,16 +106,20 @@ func (h *history) read() error {
 // mostReaders bounds how many earlier nights are read at once, and with that the memory.
 const mostReaders = 2
 
-// sources lists the inputs that hold the earlier nights.
-func (o Options) sources(isEarlier func(night string) bool) ([]string, error) {
-	if o.History == "" {
-		return o.Earlier, nil
+// sources lists the inputs that hold the earlier nights: by default, those beside a night's results.
+func (h *history) sources(isEarlier func(night string) bool) ([]string, error) {
+	if h.History == "" {
+		sources := slices.Clone(h.Earlier)
+		for _, dir := range h.tables.Inputs().DataFolders() {
+			sources = append(sources, dir.SummariesBefore(h.night, dir.Results(), Window(h.Nights))...)
+		}
+		return sources, nil
 	}
-	_, err := os.Stat(o.History)
+	_, err := os.Stat(h.History)
 	if err != nil {
-		return nil, fmt.Errorf("--history: %w", store.ReadError(o.History, err))
+		return nil, fmt.Errorf("--history: %w", store.ReadError(h.History, err))
 	}
-	return datadir.HistoryIn(o.History, isEarlier, Window(o.Nights)), nil
+	return datadir.HistoryIn(h.History, isEarlier, Window(h.Nights)), nil
 }
 
 // readSource reads the wanted nights of one source, cleaned and selected as tonight is, but for what tonight's own
@@ -122,7 +134,10 @@ func readSource(
 	if err != nil {
 		return nil, err
 	}
-	set = set.Holding(store.Samples, store.Summaries).Without(tonight.Inputs())
+	set = set.Holding(store.Samples, store.Summaries)
+	if len(like.Where.Only("night")) == 0 { // otherwise the inputs' other nights were not gathered
+		set = set.Without(tonight.Inputs())
+	}
 	if set.Len() == 0 {
 		return nil, nil
 	}

@@ -76,6 +76,7 @@ func judge(tables *derive.Tables, o Options) (verdicts []*health.Verdict, err er
 			failures[tonight.Cluster] = fmt.Errorf("%s: %w", inputs.Name(), err)
 			continue
 		}
+		doubtIfRunFoundMore(verdict, inputs)
 		verdicts = append(verdicts, verdict)
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(failures)) {
