@@ -91,11 +91,13 @@ func Sentence(f *table.Finding) string {
 	case f.Kind == table.FindingCoverage && f.Unit == "nodes":
 		s = labels.Beside(hosts, f.Labels) + " went unmeasured"
 	case f.Kind == table.FindingCoverage:
-		s = labels.Beside(fmt.Sprintf("%.0f of %.0f pairs", f.Expected-f.Observed, f.Expected), f.Labels) + " went unmeasured"
+		s = labels.Beside(fmt.Sprintf("%.0f of %.0f pairs", f.Expected-f.Observed, f.Expected), f.Labels) +
+			" went unmeasured"
 	case strings.Contains(f.Evidence, unevenWords):
 		s = fmt.Sprintf("%s is uneven: the %s of similar pairs differs %.1f times", subject, f.Metric, f.Ratio)
 	case f.Metric == capacityMetric:
-		s = fmt.Sprintf("%s is at %.0f%% of its expected capacity", labels.Beside(uplinkSentence(f), f.Labels), 100/f.Ratio)
+		s = fmt.Sprintf("%s is at %.0f%% of its expected capacity",
+			labels.Beside(uplinkSentence(f), f.Labels), 100/f.Ratio)
 	case f.Metric == bandwidthMetric:
 		s = fmt.Sprintf("%s is at %.0f%% of its %s bandwidth", subject, 100/f.Ratio, standard)
 	case f.Metric == tailMetric:

@@ -24,8 +24,8 @@ func (s Set) WarnOfUnusedFlags(o Options) {
 		case flag.Name == "label" || flag.Name == "label-pattern" || isOfScope && isPlaced:
 		case flag.Name != "night" && mayHaveLogs(o.History):
 		case isOfScope:
-			o.Log.Say(notice.Warning, "--%s was not used, since it only fills in what other programs' files leave out; "+
-				"to choose a %[1]s, write --where %[1]s=%s", flag.Name, flag.Value)
+			o.Log.Say(notice.Warning, "--%s was not used, since it only fills in what other programs' files "+
+				"leave out; to choose a %[1]s, write --where %[1]s=%s", flag.Name, flag.Value)
 		case flag.Name == "hosts":
 			o.Log.Say(notice.Warning, "--hosts was not used, since it only names the hosts of other programs' logs; "+
 				"to choose pairs, write --where src_host=HOST or --where dst_host=HOST")
