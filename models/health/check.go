@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
@@ -56,8 +57,11 @@ type judging struct {
 	roster   *roster
 	supplied *topology.Tree
 
+	confirming *confirming
+
 	judged  []*attribution // each launch of each sweep; the first is the main one
 	reports []*report
+	applied []string // what the limits that could be applied would have found
 	remarks
 }
 
@@ -69,6 +73,7 @@ func Check(tonight *Night, earlier []*Night, o Options) (*Verdict, error) {
 		n.seal()
 	}
 	j := &judging{tonight: tonight, earlier: earlier, options: &o, roster: newRoster(tonight.hosts)}
+	j.confirming = &confirming{night: tonight, subjects: map[string][]string{}}
 	if len(tonight.sweeps) == 0 && len(tonight.uplinks) > 0 {
 		return j.verdictOfUplinks(), nil
 	}
@@ -154,6 +159,25 @@ func (j *judging) judgeSweep(s *sweep, launches int) {
 		default:
 			j.add(slower)
 		}
+	}
+}
+
+// add records a report, or adds its evidence to that of one with the same kind and hosts.
+func (j *judging) add(r *report) {
+	at := slices.IndexFunc(j.reports, func(old *report) bool { return old.Kind == r.Kind && old.Hosts == r.Hosts })
+	if at < 0 {
+		j.reports = append(j.reports, r)
+		return
+	}
+	old := j.reports[at]
+	isRepeat := old.judged.sweep == r.judged.sweep && old.judged != r.judged && old.isOfLimit == r.isOfLimit
+	if isRepeat {
+		old.launches++
+	} else if !strings.Contains(old.Evidence, r.Evidence) {
+		old.Evidence += ". Also " + r.Evidence
+	}
+	if r.spare == "" {
+		old.spare = ""
 	}
 }
 

@@ -2,7 +2,6 @@ package health
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/labels"
@@ -59,9 +58,9 @@ func (v *Verdict) Answer() Answer {
 
 // Headline says in a line what was found.
 func (v *Verdict) Headline() string {
-	scope := units.Count(v.Pairs, "pair") + " of " + units.Count(v.Nodes, "node")
-	if v.main == nil {
-		scope = v.Covered
+	scope := v.Covered
+	if v.main != nil {
+		scope = v.main.describeScope(v.Pairs, v.Nodes)
 	}
 	if v.Earlier > 0 {
 		scope += ", against " + units.Count(v.Earlier, "earlier night")
@@ -83,23 +82,29 @@ func Sentence(f *table.Finding) string {
 		table.FindingCluster: "the cluster",
 	}[f.Kind]
 	subject = labels.Beside(subject, f.Labels)
+	standard := "expected"
+	if isOfLimit(f) {
+		standard = "required"
+	}
 	var s string
 	switch {
 	case f.Kind == table.FindingCoverage && f.Unit == "nodes":
 		s = labels.Beside(hosts, f.Labels) + " went unmeasured"
 	case f.Kind == table.FindingCoverage:
-		s = labels.Beside(fmt.Sprintf("%.0f of %.0f pairs", f.Expected-f.Observed, f.Expected), f.Labels) + " went unmeasured"
+		s = labels.Beside(fmt.Sprintf("%.0f of %.0f pairs", f.Expected-f.Observed, f.Expected), f.Labels) +
+			" went unmeasured"
 	case strings.Contains(f.Evidence, unevenWords):
 		s = fmt.Sprintf("%s is uneven: the %s of similar pairs differs %.1f times", subject, f.Metric, f.Ratio)
 	case f.Metric == capacityMetric:
-		s = fmt.Sprintf("%s is at %.0f%% of its expected capacity", labels.Beside(uplinkSentence(f), f.Labels), 100/f.Ratio)
+		s = fmt.Sprintf("%s is at %.0f%% of its expected capacity",
+			labels.Beside(uplinkSentence(f), f.Labels), 100/f.Ratio)
 	case f.Metric == bandwidthMetric:
-		s = fmt.Sprintf("%s is at %.0f%% of its expected bandwidth", subject, 100/f.Ratio)
+		s = fmt.Sprintf("%s is at %.0f%% of its %s bandwidth", subject, 100/f.Ratio, standard)
 	case f.Metric == tailMetric:
 		s = fmt.Sprintf("%s has a tail %.1f times as long as expected", subject, f.Ratio)
 	default:
-		s = fmt.Sprintf("%s has a latency of %s, %.0f%% above the expected %s",
-			subject, units.Seconds(f.Observed), 100*(f.Ratio-1), units.Seconds(f.Expected))
+		s = fmt.Sprintf("%s has a latency of %s, %.0f%% above the %s %s",
+			subject, units.Seconds(f.Observed), 100*(f.Ratio-1), standard, units.Seconds(f.Expected))
 	}
 	if f.Since != f.Night {
 		s += ", since " + f.Since
@@ -111,23 +116,4 @@ func Sentence(f *table.Finding) string {
 func Evidence(f *table.Finding) (measured, command string) {
 	measured, command, _ = strings.Cut(f.Evidence, confirmMark)
 	return measured, command
-}
-
-// add records a report, or adds its evidence to that of one with the same kind and hosts.
-func (j *judging) add(r *report) {
-	at := slices.IndexFunc(j.reports, func(old *report) bool { return old.Kind == r.Kind && old.Hosts == r.Hosts })
-	if at < 0 {
-		j.reports = append(j.reports, r)
-		return
-	}
-	old := j.reports[at]
-	isRepeat := old.judged.sweep == r.judged.sweep && old.judged != r.judged && old.isOfLimit == r.isOfLimit
-	if isRepeat {
-		old.launches++
-	} else if !strings.Contains(old.Evidence, r.Evidence) {
-		old.Evidence += ". Also " + r.Evidence
-	}
-	if r.spare == "" {
-		old.spare = ""
-	}
 }
