@@ -87,8 +87,8 @@ func (o *Options) Check() error {
 	case o.Hosts != nil && (len(o.Hosts) != 2 || slices.Contains(o.Hosts, "")):
 		return fmt.Errorf("--hosts takes two names, such as n1,n2, not %q", strings.Join(o.Hosts, ","))
 	case o.HostPattern != nil && o.HostPattern.NumSubexp() != 2:
-		return fmt.Errorf(`--host-pattern has %d groups and needs one for each host, such as 'nodes (\S+) (\S+)'`,
-			o.HostPattern.NumSubexp())
+		return fmt.Errorf(`--host-pattern has %s and needs one for each host, such as 'nodes (\S+) (\S+)'`,
+			units.Count(o.HostPattern.NumSubexp(), "group"))
 	case !knownSize:
 		return fmt.Errorf("--size-unit: %q is not a unit; choose from B, KiB, MiB, GiB, kB, MB, GB", o.SizeUnit)
 	case !knownTime:
