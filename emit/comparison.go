@@ -34,9 +34,9 @@ type comparedSide struct {
 	HasBand       bool
 }
 
-// PlotComparison returns a gnuplot script of the sides' curves, and of their ratios with the intervals as bands.
+// Comparison returns a gnuplot script of the sides' curves, and of their ratios with the intervals as bands.
 // Of the options it takes Name and Warn.
-func PlotComparison(rows []table.Comparison, o Options) (File, error) {
+func Comparison(rows []table.Comparison, o Options) (File, error) {
 	curves := comparedCurves(rows)
 	if len(curves) == 0 {
 		return File{}, errors.New("there is nothing to plot, since no time has a size")

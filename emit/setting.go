@@ -12,17 +12,6 @@ import (
 
 // A setting is a cluster and a set of labels. Outputs for programs hold one; those for people show all side by side.
 
-// settingsOf returns the settings of the models that are good.
-func settingsOf(all []table.Model, good func(*table.Model) bool) labels.Settings {
-	settings := labels.Settings{}
-	for i := range all {
-		if good(&all[i]) {
-			settings.Add(&all[i].Key)
-		}
-	}
-	return settings
-}
-
 // modelsOfSetting returns a copy of the models of one setting.
 func modelsOfSetting(all []table.Model, setting table.Key) (own []table.Model) {
 	for i := range all {
@@ -37,9 +26,9 @@ func modelsOfSetting(all []table.Model, setting table.Key) (own []table.Model) {
 // If there are several, it asks for a choice.
 func ofOneSetting(all []table.Model, o *Options) ([]table.Model, error) {
 	hasPair := func(m *table.Model) bool { return o.Pair == "" || m.IsPair(o.Pair) }
-	settings := settingsOf(all, func(m *table.Model) bool { return hasPair(m) && models.IsOneWay(m) })
+	settings := labels.SettingsOf(all, func(m *table.Model) bool { return hasPair(m) && models.IsOneWay(m) })
 	if len(settings) == 0 {
-		settings = settingsOf(all, func(m *table.Model) bool { return m.Name == "bsp" })
+		settings = labels.SettingsOf(all, func(m *table.Model) bool { return m.Name == "bsp" })
 	}
 	if len(settings) == 0 {
 		return all, nil // the output says what it lacks

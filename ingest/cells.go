@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/pongfit/pongfit/internal/units"
 )
@@ -144,4 +145,36 @@ func parseNumber(number string, decimal byte) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(whole, 64)
 	return v, err == nil
+}
+
+// parseCount reads a whole number from 0 to units.MaxSize. What is none gives 0.
+func parseCount(cell string) (int64, bool) {
+	n, err := strconv.ParseUint(cell, 10, 64)
+	if err != nil || n > units.MaxSize {
+		return 0, false
+	}
+	return int64(n), true
+}
+
+func isNumber(cell string) bool {
+	_, ok := units.ParseFloat(cell)
+	return ok
+}
+
+// isRemark reports whether a word starts what someone has written beside a row, such as "<-- slow here".
+func isRemark(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsSymbol(first) && first != '+' || strings.ContainsRune("#(*!/", first) ||
+		strings.HasPrefix(word, "--")
+}
+
+// snake makes a name an op: lower case, with _ between words.
+func snake(name string) string {
+	isSeparator := func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")
+}
+
+// joinWords puts a space between those of the words that are not empty.
+func joinWords(words ...string) string {
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -29,7 +30,7 @@ func parseEvent(cells []string) (event, bool) {
 		return event{}, false
 	}
 	size, isSize := parseCount(strings.TrimSuffix(cells[1], ".0"))
-	seconds, isTime := parseFloat(cells[3])
+	seconds, isTime := units.ParseFloat(cells[3])
 	return event{call: cells[0], size: size, seconds: seconds}, isSize && isTime
 }
 

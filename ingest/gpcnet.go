@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -104,7 +105,7 @@ func (g *gpcnetRun) addRow(r *reader, name, sizeCell, rest string) {
 		r.skip("the row of %q has no average with a unit", text.Excerpt(name))
 		return
 	}
-	value, _ := parseFloat(cells[g.average]) // checked above
+	value, _ := units.ParseFloat(cells[g.average]) // checked above
 	key := table.Key{Op: "gpcnet_" + snake(name), NProcs: g.nprocs, PPN: g.ppn}
 	key.Variant = joinWords(g.program, strings.TrimSuffix(g.condition, " "+snake(name)))
 	switch unit := cells[len(cells)-1]; unit {

@@ -2,10 +2,7 @@ package ingest
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/pongfit/pongfit/internal/columns"
 	"github.com/pongfit/pongfit/internal/text"
@@ -46,15 +43,6 @@ type doubt struct {
 
 func (r *reader) newGrid(width, sizeAt int) *grid {
 	return &grid{start: r.Line(), width: width, sizeAt: sizeAt}
-}
-
-// parseCount reads a whole number from 0 to units.MaxSize. What is none gives 0.
-func parseCount(cell string) (int64, bool) {
-	n, err := strconv.ParseUint(cell, 10, 64)
-	if err != nil || n > units.MaxSize {
-		return 0, false
-	}
-	return int64(n), true
 }
 
 // row reports whether a line is a whole row, and then holds its cells and size. A damaged row is counted as skipped,
@@ -118,12 +106,6 @@ func (g *grid) parseSize(cell string) (int64, bool) {
 		return size, err == nil
 	}
 	return size, isSize
-}
-
-// isRemark reports whether a word starts what someone has written beside a row, such as "<-- slow here".
-func isRemark(word string) bool {
-	first, _ := utf8.DecodeRuneInString(word)
-	return unicode.IsSymbol(first) && first != '+' || strings.ContainsRune("#(*!/", first) || strings.HasPrefix(word, "--")
 }
 
 func (g *grid) take(r *reader, size int64) bool {
@@ -206,22 +188,9 @@ func (g *grid) brokenLine(r *reader, line string, size int64) {
 	g.otherLine(r, line)
 }
 
-func parseFloat(cell string) (float64, bool) {
-	v, err := strconv.ParseFloat(cell, 64)
-	if err != nil { // some programs print by the locale
-		v, err = strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	}
-	return v, err == nil
-}
-
-func isNumber(cell string) bool {
-	_, ok := parseFloat(cell)
-	return ok
-}
-
 // number returns a cell of the current row. If it is none, the row is counted as skipped.
 func (g *grid) number(r *reader, at int) (float64, bool) {
-	v, ok := parseFloat(g.cells[at])
+	v, ok := units.ParseFloat(g.cells[at])
 	if !ok {
 		r.skip("%q is not a number", text.Excerpt(g.cells[at]))
 	}
@@ -266,17 +235,6 @@ func (r *reader) reportCutTables() {
 			}
 		}
 	}
-}
-
-// snake makes a name an op: lower case, with _ between words.
-func snake(name string) string {
-	isSeparator := func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') }
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")
-}
-
-// joinWords puts a space between those of the words that are not empty.
-func joinWords(words ...string) string {
-	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
 
 // cutWatch notices a file that ends in the middle of a number, which would

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -117,7 +118,7 @@ func (h *hpccRun) take(r *reader, line string) bool {
 			return false
 		}
 		h.seen[i] = true
-		value, ok := parseFloat(m[1])
+		value, ok := units.ParseFloat(m[1])
 		switch {
 		case h.figures[known.figure] != 0:
 		case !ok:

@@ -229,7 +229,7 @@ func (b *imbBlock) addRow(r *reader) {
 	}
 	defects := 0.0
 	if at := slices.Index(b.columns, "defects"); at >= 0 {
-		defects, _ = parseFloat(g.cells[at])
+		defects, _ = units.ParseFloat(g.cells[at])
 	}
 	switch {
 	case !ok:

@@ -147,9 +147,9 @@ func (t *iperfText) take(r *reader, line string) bool {
 // takeRate reads the parts of an iperfLine, and reports false if they are another test's.
 func (t *iperfText) takeRate(m []string) bool {
 	id, role, rest := m[1], m[2]+m[3], m[9]
-	from, _ := parseFloat(m[4]) // a damaged number is 0, which is reported where it matters
-	to, _ := parseFloat(m[5])
-	rate, _ := parseFloat(m[6])
+	from, _ := units.ParseFloat(m[4]) // a damaged number is 0, which is reported where it matters
+	to, _ := units.ParseFloat(m[5])
+	rate, _ := units.ParseFloat(m[6])
 	power := float64(slices.Index([]string{"", "K", "M", "G", "T"}, m[7]))
 	if m[8] == "bits" {
 		rate *= math.Pow(1000, power) / 8

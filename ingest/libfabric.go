@@ -7,6 +7,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -36,7 +37,7 @@ func libfabricRange(cell string, kilo float64) (sizeRange, bool) {
 	if m == nil {
 		return sizeRange{}, false
 	}
-	value, _ := parseFloat(m[1]) // digits
+	value, _ := units.ParseFloat(m[1]) // digits
 	if m[2] == "" {
 		return sizeRange{value, value}, true
 	}
@@ -66,8 +67,8 @@ func parseLibfabricRow(cells map[string]string) (libfabricRow, bool) {
 	sizes, isSize := libfabricRange(cells["bytes"], 1024)
 	counts, isCount := libfabricRange(cells["#sent"]+cells["iters"], 1000)
 	total, isTotal := libfabricRange(cells["total"], 1024)
-	microseconds, isTime := parseFloat(cells["usec/xfer"])
-	rate, isRate := parseFloat(cells["MB/sec"])
+	microseconds, isTime := units.ParseFloat(cells["usec/xfer"])
+	rate, isRate := units.ParseFloat(cells["MB/sec"])
 	row := libfabricRow{op: table.OpPingPong, n: int64(min(counts.lo, 1e15)), microseconds: microseconds, rate: rate}
 	if sizes.hi > 0 {
 		var isWhole bool

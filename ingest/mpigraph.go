@@ -128,7 +128,7 @@ func (m *mpiGraphMatrix) addRow(r *reader, name string, cells []string) {
 		if m.byReceiver {
 			from, to = to, from
 		}
-		rate, isNumber := parseFloat(cell)
+		rate, isNumber := units.ParseFloat(cell)
 		switch {
 		case from == to:
 		case !isNumber:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -219,12 +220,12 @@ func (t *ncclTest) cell(column string) string {
 
 func (t *ncclTest) addRow(r *reader) {
 	t.key.Variant = joinWords(t.cell("type"), strings.TrimPrefix(t.cell("redop"), "none"))
-	if wrong, _ := parseFloat(t.cell("#wrong")); wrong > 0 {
+	if wrong, _ := units.ParseFloat(t.cell("#wrong")); wrong > 0 {
 		r.skip("the test's own check found wrong values")
 		return
 	}
 	printed := t.cell("time") + t.cell("cputime")
-	us, ok := parseFloat(printed)
+	us, ok := units.ParseFloat(printed)
 	if !ok {
 		r.skip("%q is not a number", text.Excerpt(printed))
 		return

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -60,7 +61,7 @@ func addNetgaugeRow(r *reader, g *grid, key *table.Key) {
 	}
 	cell := func(at int) (v float64) {
 		if at < g.width {
-			v, _ = parseFloat(g.cells[at]) // 0 gives no positive time
+			v, _ = units.ParseFloat(g.cells[at]) // 0 gives no positive time
 		}
 		return v
 	}
@@ -98,10 +99,10 @@ func readNetgaugeConsole(r *reader) error {
 		if m == nil {
 			m = make([]string, 5)
 		}
-		printed, isLatency := parseFloat(m[1])
+		printed, isLatency := units.ParseFloat(m[1])
 		size, isSize := parseCount(m[2])
-		send, isSend := parseFloat(m[3])
-		receive, isReceive := parseFloat(m[4])
+		send, isSend := units.ParseFloat(m[3])
+		receive, isReceive := units.ParseFloat(m[4])
 		if !isLatency || !isSize || !isSend || !isReceive {
 			r.skip("%q is not a whole row", text.Excerpt(line))
 			continue

@@ -24,8 +24,8 @@ func netpipeRow(cells []string) (size int64, seconds float64, ok bool) {
 		return 0, 0, false
 	}
 	size, isSize := parseCount(cells[0])
-	rate, isRate := parseFloat(cells[1])
-	seconds, isTime := parseFloat(cells[len(cells)-1])
+	rate, isRate := units.ParseFloat(cells[1])
+	seconds, isTime := units.ParseFloat(cells[len(cells)-1])
 	if !isSize || !isRate || !isTime || !(seconds > 0) || size == 0 {
 		return 0, 0, false
 	}
@@ -123,8 +123,8 @@ func readNetPIPEConsole(r *reader) error {
 			r.scanNonTableLine(line)
 			continue
 		}
-		count, _ := parseFloat(m[2]) // what is no number is 0, and is refused as a time
-		printed, _ := parseFloat(m[5])
+		count, _ := units.ParseFloat(m[2]) // what is no number is 0, and is refused as a time
+		printed, _ := units.ParseFloat(m[5])
 		bytes, _ := units.BytesIn(m[3])
 		perSecond, _ := units.PerSecond(m[6])
 		n, _ := parseCount(m[4])

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -38,7 +39,7 @@ func readOLCF(r *reader) error {
 		}
 		variant := strings.TrimPrefix(snake(m[1]), "mpi")
 		size, isSize := parseCount(m[2])
-		seconds, isTime := parseFloat(m[3])
+		seconds, isTime := units.ParseFloat(m[3])
 		if !isSize || !isTime {
 			r.skip("%q is not a whole row", text.Excerpt(line))
 			continue

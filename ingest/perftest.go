@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -129,7 +130,7 @@ func (t *perftestTable) isNextInterval(before table.Int) bool {
 	if t.rateUnit == 0 || t.size != before || t.sawText || t.value == 0 {
 		return false
 	}
-	peak, _ := parseFloat(t.cells[t.value-1]) // what is no number is no peak
+	peak, _ := units.ParseFloat(t.cells[t.value-1]) // what is no number is no peak
 	return peak == 0
 }
 
@@ -174,7 +175,7 @@ func (t *perftestTable) addRow(r *reader) {
 	case t.rateUnit == 0:
 		r.add(&t.key, t.size, value/t.divisor, t.stat, n)
 	case column == t.messageRate:
-		millions, _ := parseFloat(t.cells[column]) // checked above
+		millions, _ := units.ParseFloat(t.cells[column]) // checked above
 		r.addRate(&t.key, t.size.N, millions*1e6*float64(t.size.N)/t.divisor, n)
 	default:
 		r.addRate(&t.key, t.size.N, value*t.rateUnit/t.divisor, n)

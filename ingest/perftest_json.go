@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -47,7 +48,7 @@ func addPerftestResult(r *reader, fields map[string]string) error {
 
 	size, isSize := parseCount(fields["MsgSize"])
 	n, _ := parseCount(fields["n_iterations"]) // 0 is unknown
-	value, isNumber := parseFloat(cmp.Or(fields["MsgRate"], fields["t_typical"], fields["t_avg"]))
+	value, isNumber := units.ParseFloat(cmp.Or(fields["MsgRate"], fields["t_typical"], fields["t_avg"]))
 	if !isSize || !isNumber {
 		r.skip("perftest's result needs a MsgSize, and one of MsgRate, t_typical and t_avg")
 		return nil
@@ -72,7 +73,7 @@ func addPerftestResult(r *reader, fields map[string]string) error {
 // perftestJSONRate returns BW_average in bytes a second, in the unit that agrees with the message rate.
 // Large messages leave MsgRate few digits, and small ones BW_average.
 func perftestJSONRate(fromMessages float64, average string) float64 {
-	value, _ := parseFloat(average) // 0 agrees with nothing
+	value, _ := units.ParseFloat(average) // 0 agrees with nothing
 	for _, unit := range []float64{mebibyte, 1e9 / 8} {
 		if ratio := value * unit / fromMessages; value >= 1 && ratio > 0.5 && ratio < 2 {
 			return value * unit

@@ -153,8 +153,8 @@ func readPLogPTables(r *reader) (found []numbered, err error) {
 }
 
 func parseSeconds(cell string) (float64, error) {
-	v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	if err != nil {
+	v, ok := units.ParseFloat(cell)
+	if !ok {
 		return 0, fmt.Errorf("%q is not a time", text.Excerpt(cell))
 	}
 	return v, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -239,7 +240,7 @@ func (r *reader) isPossible(seconds float64) bool {
 
 // addBeside hands on a further time of the current row, if it is one.
 func (r *reader) addBeside(key *table.Key, g *grid, at int, perSecond float64, n int64) {
-	if v, ok := parseFloat(g.cells[at]); ok && v > 0 && !math.IsInf(v, 0) {
+	if v, ok := units.ParseFloat(g.cells[at]); ok && v > 0 && !math.IsInf(v, 0) {
 		r.emit(key, g.size, v/perSecond, table.Mean, n, table.OK)
 	}
 }

@@ -51,9 +51,9 @@ func parseUCXRow(line string) (result ucxResult, stage string, ok bool) {
 	}
 	var isCount, isTime, isBandwidth, isRate bool
 	result.iterations, isCount = parseCount(strings.ReplaceAll(cells[0], ",", "")) // -N groups the digits
-	result.microseconds, isTime = parseFloat(cells[1])
-	result.bandwidth, isBandwidth = parseFloat(cells[2])
-	result.rate, isRate = parseFloat(strings.ReplaceAll(cells[3], ",", ""))
+	result.microseconds, isTime = units.ParseFloat(cells[1])
+	result.bandwidth, isBandwidth = units.ParseFloat(cells[2])
+	result.rate, isRate = units.ParseFloat(strings.ReplaceAll(cells[3], ",", ""))
 	isWhole := result.ratesAgree() && (!result.threaded || strings.IndexAny(cells[2], ".,") == len(cells[2])-3)
 	return result, strings.TrimSpace(m[1]), isCount && isTime && isBandwidth && isRate && isWhole
 }

@@ -80,8 +80,7 @@ func (j *Job) Compare(c Comparing) (*Compared, error) {
 		log.Say(notice.Partial, "%s", result.Doubt)
 	}
 	if c.Plot != "" {
-		warn := func(text string) { log.Say(notice.Warning, "%s", text) }
-		script, err := emit.PlotComparison(result.Rows, emit.Options{Name: output.Stem(c.Plot), Warn: warn})
+		script, err := emit.Comparison(result.Rows, emit.Options{Name: output.Stem(c.Plot), Warn: log.Warn})
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +91,7 @@ func (j *Job) Compare(c Comparing) (*Compared, error) {
 	compared := &Compared{Sentences: result.Sentences, Rows: result.Rows, LeftOut: result.LeftOut,
 		Slowdown: result.Failure}
 	for _, r := range rankings.All() {
-		compared.Rankings = append(compared.Rankings, Ranking{r.Title(), append([][]string{tuning.Headings}, r.Rows()...)})
+		compared.Rankings = append(compared.Rankings, Ranking{r.Title(), r.Rows()})
 	}
 	return compared, nil
 }

@@ -65,7 +65,7 @@ func (j *Job) Predict(q Question) ([]Prediction, error) {
 		return nil, err
 	}
 	for _, warning := range predictor.Warnings() {
-		log.Say(notice.Warning, "%s", warning)
+		log.Warn(warning)
 	}
 	var rows []Prediction
 	for _, result := range results {

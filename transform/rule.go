@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	defaultMAD   = 3.5    // Iglewicz and Hoaglin's limit for modified z-scores
-	defaultTukey = 1.5    // the box plot's whiskers
-	madToSigma   = 1.4826 // for normal noise
+	defaultMAD   = 3.5 // Iglewicz and Hoaglin's limit for modified z-scores
+	defaultTukey = 1.5 // the box plot's whiskers
 	iqrToSigma   = 1 / 1.349
 
 	// minToJudge is the fewest samples among which one can be called an outlier.
@@ -68,7 +67,7 @@ func (r Rule) fences(sorted []float64) (lo, hi float64) {
 	lo, hi = median, median
 	var spread, toSigma float64
 	if r.name == "mad" {
-		spread, toSigma = madToSigma*stats.MAD(sorted, median), 1
+		spread, toSigma = stats.MADToSigma*stats.MAD(sorted, median), 1
 	} else {
 		lo, hi = stats.Quantile(sorted, 0.25), stats.Quantile(sorted, 0.75)
 		spread, toSigma = hi-lo, iqrToSigma

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -43,12 +42,12 @@ A ratio is of times, other over base, also where rates are printed.`,
 		"exit 4 if a side is slower by more than `FRACTION`, and 3 if that cannot be ruled out",
 		func(s string) (err error) {
 			c.Gate = true
-			c.MaxSlowdown, err = parseFraction(s)
+			c.MaxSlowdown, err = parseChange(s)
 			return err
 		}, nil)
 	flags.Func(f, flags.TypeQuantity, "min-effect", "a change known to be under `FRACTION` is none (default 0.05)",
 		func(s string) (err error) {
-			c.MinEffect, err = parseFraction(s)
+			c.MinEffect, err = parseChange(s)
 			if err == nil && c.MinEffect == 0 {
 				return errors.New("it must be above 0")
 			}
@@ -77,19 +76,13 @@ A ratio is of times, other over base, also where rates are printed.`,
 	return cmd
 }
 
-// parseFraction reads 0.1 or 10%. It refuses a bare 10, which would let a slowdown of 1,000% pass.
-func parseFraction(s string) (float64, error) {
-	number, isPercent := strings.CutSuffix(s, "%")
-	value, err := strconv.ParseFloat(number, 64)
-	switch {
-	case err != nil || !(value >= 0) || math.IsInf(value, 0):
-		return 0, errors.New("write a fraction such as 0.1, or 10%")
-	case isPercent:
-		return value / 100, nil
-	case value > 1:
-		return 0, fmt.Errorf("as a fraction that is %g%%; write that, or %g for %s%%", 100*value, value/100, number)
+// parseChange reads 0.1 or 10%. It refuses a bare 10, which would let a slowdown of 1,000% pass.
+func parseChange(s string) (float64, error) {
+	value, err := flags.ParseFraction(s)
+	if value > 1 && !strings.HasSuffix(s, "%") {
+		return 0, fmt.Errorf("as a fraction that is %g%%; write that, or %g for %s%%", 100*value, value/100, s)
 	}
-	return value, nil
+	return value, err
 }
 
 func (a *app) printComparison(s *style, compared *pipelines.Compared) error {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pongfit/pongfit/internal/flags"
 	"github.com/pongfit/pongfit/internal/lang"
@@ -57,61 +58,18 @@ comments, a GOAL schedule, a SimGrid time-independent trace, or a reference prog
 	q := pipelines.Question{Params: map[string]float64{}}
 	f := cmd.Flags()
 	from := f.StringArray("from", nil, "an `INPUT` that measures the machine; repeat it for more, or for more launches")
-	flags.Counts(f, &q.Procs, "procs", "process counts: a `LIST` such as 2,4,6 or 2:1024")
-	flags.Counts(f, &q.ProblemSizes, "problem-sizes", "a `LIST` of values for the parameter n")
-	f.Func("set", "give a parameter another value: `NAME=VALUE`, such as n=2^20; repeat it for more", func(s string) (err error) {
-		name, value, found := strings.Cut(s, "=")
-		if q.Params[name], err = lang.Constant(value); !found || err != nil {
-			return errors.New("write NAME=VALUE with a number such as 1000, 2^20, 4KiB or 2ms")
-		}
-		return nil
-	})
-	f.StringArrayVar(&q.Against, "against", nil,
-		"a `RUN` or a trace of the real program: predict its cases, and give the error; repeat it for more launches")
-	f.Func("scale", "change the machine by a `LIST` such as latency=0.5,bandwidth=2,processors=1.5,added-latency=3us",
-		func(s string) (err error) {
-			q.Change, err = predict.ParseChange(s)
-			return err
-		})
+	addCaseFlags(f, &q)
 	whatIf := f.Bool("what-if", false,
 		"say what a better latency, bandwidth or processor would save, and the latency tolerated")
-	flags.Choice(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
-	flags.Count(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
-	f.Uint64Var(&q.Seed, "seed", 0, "seed `N`")
-	f.Func("loggp", "a network of these `PARAMETERS`, such as L=2.5us,o=1.5us,g=1us,G=6ns,O=0,S=65535", func(s string) (err error) {
-		q.LogGP, err = predict.ParseLogGP(s)
-		return err
-	})
-	flags.Count(f, &q.PPN, "ppn", "`N` ranks a node (default the most that were measured)")
-	flags.Scaled(f, &q.EagerLimit, "eager-limit",
-		"the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
-		"it must be a size above 0, such as 64KiB", units.BytesIn)
-	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling, or of --what-if, to `FILE`")
-	f.StringVar(&q.Timeline, "timeline", "", "write the last case's median trial to `FILE`, in the Chrome trace format")
-	flags.Positive(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
+	addSimulationFlags(f, &q)
 	var events float64
 	flags.Positive(f, &events, "max-events",
 		"give up after `N` statements, of all ranks in one trial (default 5e7, or 400 a rank)")
 	style := addStyleFlags(cmd)
 	job := a.withJob(cmd, fitting, func(job *pipelines.Job) error {
-		q.Program, job.Inputs, q.MaxEvents = job.Inputs[0], slices.Concat(*from, job.Inputs[1:]), int64(min(events, 1<<62))
-		var answer *predict.Sensitivity
-		if *whatIf {
-			q.WhatIf = func(s *predict.Sensitivity) { answer = s }
-		}
-		rows, err := job.Predict(q)
-		if errors.Is(err, pipelines.ErrNoProcs) {
-			return usageError{err}
-		} else if err != nil {
-			return err
-		}
-		if answer != nil && style.exact() {
-			return printExact(a.stdout, style, whatIfColumns, eachWhatIf(answer))
-		}
-		if answer != nil {
-			fmt.Fprintf(a.stdout, "%v\n\n", answer)
-		}
-		return a.printPredictions(style, rows, q.Against != nil)
+		q.Program, job.Inputs = job.Inputs[0], slices.Concat(*from, job.Inputs[1:])
+		q.MaxEvents = int64(min(events, 1<<62))
+		return a.answerQuestion(job, q, *whatIf, style)
 	})
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		switch {
@@ -127,6 +85,66 @@ comments, a GOAL schedule, a SimGrid time-independent trace, or a reference prog
 		return job.Ingest.Check()
 	}
 	return cmd
+}
+
+// addCaseFlags defines the flags that say what to predict.
+func addCaseFlags(f *pflag.FlagSet, q *pipelines.Question) {
+	flags.Counts(f, &q.Procs, "procs", "process counts: a `LIST` such as 2,4,6 or 2:1024")
+	flags.Counts(f, &q.ProblemSizes, "problem-sizes", "a `LIST` of values for the parameter n")
+	f.Func("set", "give a parameter another value: `NAME=VALUE`, such as n=2^20; repeat it for more",
+		func(s string) (err error) {
+			name, value, found := strings.Cut(s, "=")
+			if q.Params[name], err = lang.Constant(value); !found || err != nil {
+				return errors.New("write NAME=VALUE with a number such as 1000, 2^20, 4KiB or 2ms")
+			}
+			return nil
+		})
+	f.StringArrayVar(&q.Against, "against", nil,
+		"a `RUN` or a trace of the real program: predict its cases, and give the error; repeat it for more launches")
+	f.Func("scale", "change the machine by a `LIST` such as latency=0.5,bandwidth=2,processors=1.5,added-latency=3us",
+		func(s string) (err error) {
+			q.Change, err = predict.ParseChange(s)
+			return err
+		})
+}
+
+// addSimulationFlags defines the flags that say how to simulate, and what to draw of it.
+func addSimulationFlags(f *pflag.FlagSet, q *pipelines.Question) {
+	flags.Choice(f, "mode", "the `MODE`", predict.Modes(), func(s string) { q.Mode = s })
+	flags.Count(f, &q.Trials, "trials", "`N` seeded trials (default 200, and for large programs down to 5)")
+	f.Uint64Var(&q.Seed, "seed", 0, "seed `N`")
+	f.Func("loggp", "a network of these `PARAMETERS`, such as L=2.5us,o=1.5us,g=1us,G=6ns,O=0,S=65535",
+		func(s string) (err error) {
+			q.LogGP, err = predict.ParseLogGP(s)
+			return err
+		})
+	flags.Count(f, &q.PPN, "ppn", "`N` ranks a node (default the most that were measured)")
+	flags.Scaled(f, &q.EagerLimit, "eager-limit",
+		"the largest `SIZE` that is sent without waiting for its receive (default the measured one, or 65535)",
+		"it must be a size above 0, such as 64KiB", units.BytesIn)
+	f.StringVar(&q.Plot, "plot", "", "write a gnuplot script of the scaling, or of --what-if, to `FILE`")
+	f.StringVar(&q.Timeline, "timeline", "", "write the last case's median trial to `FILE`, in the Chrome trace format")
+	flags.Positive(f, &q.FlopRate, "flop-rate", "a rank's `FLOPS` a second (default the measured rate)")
+}
+
+func (a *app) answerQuestion(job *pipelines.Job, q pipelines.Question, whatIf bool, s *style) error {
+	var answer *predict.Sensitivity
+	if whatIf {
+		q.WhatIf = func(found *predict.Sensitivity) { answer = found }
+	}
+	rows, err := job.Predict(q)
+	if errors.Is(err, pipelines.ErrNoProcs) {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	if answer != nil && s.exact() {
+		return printExact(a.stdout, s, whatIfColumns, eachWhatIf(answer))
+	}
+	if answer != nil {
+		fmt.Fprintf(a.stdout, "%v\n\n", answer)
+	}
+	return a.printPredictions(s, rows, q.Against != nil)
 }
 
 // whatIfRow is the time with one thing made so many times as good. The tolerance is the same in all rows.
@@ -173,7 +191,9 @@ func (a *app) printPredictions(s *style, rows []prediction, measured bool) error
 			return err
 		})
 	}
-	t := aligned{headings: []string{"n", "mode", "time", "5%", "95%", "compute", "transfer", "waiting", "speed-up", "efficiency"}}
+	t := aligned{headings: []string{
+		"n", "mode", "time", "5%", "95%", "compute", "transfer", "waiting", "speed-up", "efficiency",
+	}}
 	ranged := !math.IsNaN(rows[0].P05)
 	if rows[0].Mode == predict.BSP {
 		t.headings[6], t.headings[7] = "communication", "synchronisation"
@@ -185,7 +205,11 @@ func (a *app) printPredictions(s *style, rows []prediction, measured bool) error
 		t.headings = append(t.headings, "measured", "error")
 	}
 	for _, r := range rows {
-		cells := []string{"-", r.Mode, units.Seconds(r.Time), units.Seconds(r.Compute), units.Seconds(r.Transfer), units.Seconds(r.Wait), "-", units.Percent(r.Efficiency)}
+		cells := []string{
+			"-", r.Mode, units.Seconds(r.Time),
+			units.Seconds(r.Compute), units.Seconds(r.Transfer), units.Seconds(r.Wait),
+			"-", units.Percent(r.Efficiency),
+		}
 		if ranged {
 			cells = slices.Insert(cells, 3, units.Seconds(r.P05), units.Seconds(r.P95))
 		}

@@ -48,14 +48,14 @@ func sizeOf(o *Options, nodes, ranksPerNode int) launchSize {
 	if nodes == 1 {
 		nodes = ranksPerNode
 	}
-	size.rounds = nodes - 1 + nodes%2
+	size.rounds = schedule.TournamentRounds(nodes)
 	size.pairs = nodes * (nodes - 1) / 2
 	switch {
 	case o.Partners > 0 && o.Partners < nodes-1:
 		size.rounds, size.pairs = o.Partners, nodes*o.Partners/2
 	case o.Topology.Read != nil && o.Pairs.Read == nil && !o.AllPairs:
 		const usualClasses = 4
-		size.pairs = min(size.pairs, usualClasses*cmp.Or(o.PairsPerClass, 8))
+		size.pairs = min(size.pairs, usualClasses*cmp.Or(o.PairsPerClass, schedule.DefaultPerClass))
 		size.rounds = min(size.rounds, 1+2*size.pairs/nodes)
 	}
 	if size.nodes > 1 && ranksPerNode > 1 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/pongfit/pongfit/ingest/collect/internal/schedule"
 	"github.com/pongfit/pongfit/ingest/collect/internal/stopping"
 	"github.com/pongfit/pongfit/internal/flags"
 )
@@ -28,7 +29,8 @@ func (f *flagSet) addSchedule(o *Options) {
 	f.addPairs(o, "all, or a `FILE` with a pair a line: two hosts, host:rank or ranks (default all)")
 	f.addPartners(o)
 	f.addTopology(o, "without --pairs or --partners measure only a few pairs of each class")
-	flags.Count(f.FlagSet, &o.PairsPerClass, "pairs-per-class", "with --topology, `N` pairs of each class (default 8)")
+	flags.Count(f.FlagSet, &o.PairsPerClass, "pairs-per-class",
+		fmt.Sprintf("with --topology, `N` pairs of each class (default %d)", schedule.DefaultPerClass))
 	flags.Count(f.FlagSet, &o.Writers, "writers",
 		"`N` ranks write the samples; 1 needs no shared file system (default 1, or from 16 nodes their square root)")
 }

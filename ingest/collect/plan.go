@@ -65,7 +65,10 @@ func countPairs(rounds [][]layout.Pair) (pairs int) {
 }
 
 func requestOf(s *session) (schedule.Request, error) {
-	request := schedule.Request{PerClass: cmp.Or(s.PairsPerClass, 8), Seed: s.Seed, Partners: s.Partners, Serial: s.Serial}
+	request := schedule.Request{
+		PerClass: cmp.Or(s.PairsPerClass, schedule.DefaultPerClass),
+		Seed:     s.Seed, Partners: s.Partners, Serial: s.Serial,
+	}
 	tree, err := readTopology(s)
 	if err != nil {
 		return request, err

@@ -2,7 +2,6 @@ package columns
 
 import (
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -32,7 +31,7 @@ func FoldersOf(dir string) (folders Folders) {
 			isDirect = false
 			continue
 		}
-		f := Folder{Name: percentDecoded(name), Value: percentDecoded(value), IsDirect: isDirect}
+		f := Folder{Name: labels.Unescape(name), Value: labels.Unescape(value), IsDirect: isDirect}
 		if own := KeyColumn(f.Name); own != "" {
 			f.Name = own
 		}
@@ -43,15 +42,6 @@ func FoldersOf(dir string) (folders Folders) {
 	}
 	slices.Reverse(folders)
 	return folders.joinDate()
-}
-
-// percentDecoded undoes the encoding of DuckDB, pyarrow, polars and Spark. A name such as "50%" stands for itself.
-func percentDecoded(name string) string {
-	plain, err := url.PathUnescape(name)
-	if err != nil {
-		return name
-	}
-	return plain
 }
 
 // joinDate makes one folder of year=2026/month=3/day=1.

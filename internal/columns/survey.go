@@ -10,6 +10,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -216,26 +217,21 @@ func (c *column) sizesInterleave() bool {
 func (c *column) isConsecutive() bool {
 	least, most := math.Inf(1), math.Inf(-1)
 	for _, v := range c.values {
-		if n, ok := number(v.text); ok {
+		if n, ok := units.ParseFloat(v.text); ok {
 			least, most = min(least, n), max(most, n)
 		}
 	}
 	return most-least+1 == float64(len(c.values))
 }
 
-func number(cell string) (float64, bool) {
-	n, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	return n, err == nil
-}
-
 func isNumber(cell string) bool {
-	_, ok := number(strings.TrimSuffix(cell, "%"))
+	_, ok := units.ParseFloat(strings.TrimSuffix(cell, "%"))
 	return ok
 }
 
 // isWhole leaves out numbers as large as a Unix time.
 func isWhole(cell string) bool {
-	n, ok := number(cell)
+	n, ok := units.ParseFloat(cell)
 	return ok && n == math.Trunc(n) && math.Abs(n) < 1e9
 }
 

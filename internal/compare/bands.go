@@ -8,6 +8,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/stats"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -133,7 +134,7 @@ func (m *match) headline(least float64) string {
 		if changes == nil {
 			return fmt.Sprintf("Unsure: %s came within 10%% of %s at every size.", name, baseName)
 		}
-		return fmt.Sprintf("Unsure: against %s, %s took %s.", baseName, name, list(changes))
+		return fmt.Sprintf("Unsure: against %s, %s took %s.", baseName, name, text.List(changes))
 	}
 	var unsure, same int
 	var doubt float64 // the largest change that an unsure size may hide
@@ -165,7 +166,7 @@ func (m *match) headline(least float64) string {
 	for i := 1; i < len(changes); i++ {
 		changes[i] = strings.TrimPrefix(changes[i], "is ")
 	}
-	sentence := fmt.Sprintf("Against %s, %s %s%s", baseName, name, list(changes), m.rates())
+	sentence := fmt.Sprintf("Against %s, %s %s%s", baseName, name, text.List(changes), m.rates())
 	switch {
 	case unsure > 0:
 		return fmt.Sprintf("%s; no difference shows elsewhere, but %s could hide %s.",
@@ -209,5 +210,5 @@ func (m *match) shapeSentence(least float64) string {
 		return ""
 	}
 	return fmt.Sprintf("The curve's shape did change: beside its other sizes, %s took %s.",
-		m.sides[other].name, list(phrases(changed, level, took)))
+		m.sides[other].name, text.List(phrases(changed, level, took)))
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -113,7 +114,7 @@ func (s *Study) orderedSides(base string) ([]*side, error) {
 	if base != "" {
 		first = slices.Index(values, strings.TrimPrefix(base, s.By+"="))
 		if first < 0 {
-			return nil, fmt.Errorf("%w: --base %s is none of %s", ErrSides, base, list(values))
+			return nil, fmt.Errorf("%w: --base %s is none of %s", ErrSides, base, text.List(values))
 		}
 	}
 	return slices.Concat(sides[first:first+1], sides[:first], sides[first+1:]), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -75,7 +76,7 @@ func ranking(contests []*contest) []string {
 		}
 		if len(contests) > 1 && stretches != nil {
 			sentences = append(sentences, m.titled(fmt.Sprintf("Of the sides that beat %s, the least time took %s.",
-				m.sides[base].name, list(stretches))))
+				m.sides[base].name, text.List(stretches))))
 		}
 	}
 	return sentences
@@ -175,7 +176,7 @@ func (c *contest) setupSentences() []string {
 			}
 			slices.Sort(values)
 			values = slices.Compact(values)
-			d.values[side] = list(values)
+			d.values[side] = text.List(values)
 			if len(values) > 1 {
 				sentences = append(sentences, fmt.Sprintf("The launches of %s are not alike: their %s is %s.",
 					c.sides[side].name, name, d.values[side]))

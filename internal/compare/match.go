@@ -9,6 +9,7 @@ import (
 
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -207,7 +208,7 @@ func (c *contest) noteUnmatched() {
 			}
 		}
 		if titles != nil {
-			c.leaveOut(i, list(slices.Compact(titles)), true)
+			c.leaveOut(i, text.List(slices.Compact(titles)), true)
 		}
 	}
 }
@@ -236,7 +237,7 @@ func (c *contest) mismatch() error {
 		for _, k := range sortedCurves(one) {
 			titles = append(titles, curveTitle(k, names)+sizeSpan(one.curves[k]))
 		}
-		holds[i] = one.name + " has " + cmp.Or(list(titles), "no times")
+		holds[i] = one.name + " has " + cmp.Or(text.List(titles), "no times")
 	}
 	return fmt.Errorf("the sides share no measurement: %s; %s; compare the same operation at the same sizes, "+
 		"and choose with --where if a side has several (KEY= keeps what has no value)", holds[base], holds[other])

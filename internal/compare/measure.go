@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 )
 
@@ -172,11 +173,11 @@ func (m *match) noteSizes(sizes [2]map[int64][]observation) {
 				names, matters = append(names, sizeName(size)), matters || !isBisected(sizes[i], size)
 			}
 		}
-		if len(names) > mostListed {
+		if len(names) > text.MostListed {
 			names = []string{units.Count(len(names), "size") + " from " + names[0] + " to " + names[len(names)-1]}
 		}
 		if names != nil {
-			m.leaveOut(i, m.titled(list(names)), matters)
+			m.leaveOut(i, m.titled(text.List(names)), matters)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -89,7 +90,8 @@ func (m *match) switchSentences() []string {
 			}
 		}
 		if own != nil {
-			sentences = append(sentences, fmt.Sprintf("Only %s changes protocol at %s.", m.sides[side].name, list(own)))
+			sentences = append(sentences,
+				fmt.Sprintf("Only %s changes protocol at %s.", m.sides[side].name, text.List(own)))
 		}
 	}
 	if sentences == nil && (!foundFrom || !foundTo) {

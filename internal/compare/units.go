@@ -3,6 +3,7 @@ package compare
 import (
 	"math"
 
+	"github.com/pongfit/pongfit/internal/disjoint"
 	"github.com/pongfit/pongfit/internal/numbering"
 )
 
@@ -98,23 +99,13 @@ func (p *point) link(how pairing) (links []link, blocks int) {
 
 // findStrata puts units that share a block, directly or through others, in one stratum.
 func (p *point) findStrata(links []link, blocks int) {
-	parents := make([]int, len(p.units)+blocks)
-	for i := range parents {
-		parents[i] = i
-	}
-	root := func(i int) int {
-		for parents[i] != i {
-			parents[i] = parents[parents[i]]
-			i = parents[i]
-		}
-		return i
-	}
+	sets := disjoint.New(len(p.units) + blocks)
 	for _, l := range links {
-		parents[root(len(p.units)+l.block)] = root(l.unit)
+		sets.Join(l.unit, len(p.units)+l.block)
 	}
 	var strata numbering.Of[int]
 	for i := range p.units {
-		p.units[i].stratum = int(strata.Number(root(i)))
+		p.units[i].stratum = int(strata.Number(sets.Root(i)))
 	}
 	p.strata = len(strata.Values)
 }

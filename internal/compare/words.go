@@ -5,28 +5,14 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 )
 
-// mostListed is the most things that a sentence lists.
-const mostListed = 6
-
-// list joins the first few of some names.
-func list(names []string) string {
-	switch {
-	case len(names) > mostListed:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed-1], ", "), len(names)-mostListed+1)
-	case len(names) > 1:
-		return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-	}
-	return strings.Join(names, "")
-}
-
 func hostList(hosts []string) string {
-	return list(slices.SortedFunc(slices.Values(hosts), schema.CompareNames))
+	return text.List(slices.SortedFunc(slices.Values(hosts), schema.CompareNames))
 }
 
 func sizeName(size int64) string {
@@ -38,13 +24,10 @@ func sizeName(size int64) string {
 
 // sizeRange returns the words that follow a claim about some sizes, with a space before them.
 func sizeRange(lo, hi int64) string {
-	switch {
-	case hi == noSize:
+	if hi == noSize {
 		return ""
-	case lo == hi:
-		return " at " + units.Size(lo)
 	}
-	return " from " + units.Size(max(lo, 0)) + " to " + units.Size(hi)
+	return " " + units.SizeRange(lo, hi)
 }
 
 // percent prints a fraction in whole percent, or to two digits if it is small.

@@ -3,23 +3,16 @@ package labels
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
 // Describe spells labels out for people: "mpi=Open MPI 5, rail=1".
-func Describe(text string) string {
-	values := Map(text)
-	var items []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		items = append(items, name+"="+values[name])
-	}
-	return strings.Join(items, ", ")
-}
+func Describe(text string) string { return strings.Join(Terms(text), ", ") }
 
 // Beside returns a name with the labels after it, if there are any: "n1,n2 (rail=1)".
 func Beside(name, text string) string {
@@ -39,6 +32,17 @@ func DescribeSetting(k *table.Key) string {
 
 // Settings gathers the clusters and labels among some rows, each as schema.Setting gives it.
 type Settings map[table.Key]bool
+
+// SettingsOf returns the settings of the models that count.
+func SettingsOf(all []table.Model, counts func(*table.Model) bool) Settings {
+	settings := Settings{}
+	for i := range all {
+		if counts(&all[i]) {
+			settings.Add(&all[i].Key)
+		}
+	}
+	return settings
+}
 
 // Add takes in a row's key.
 func (s Settings) Add(k *table.Key) { s[schema.Setting(k)] = true }
@@ -93,17 +97,11 @@ func tellingNames(settings []table.Key) []string {
 	return names
 }
 
-var shellWord = regexp.MustCompile(`^[\pL\pN_=+:,./@%-]*$`)
-
 // whereFlags returns the flags that select a key's values of some names, ready for a shell.
 func whereFlags(k *table.Key, names []string) string {
 	var flags []string
 	for _, name := range names {
-		term := name + "=" + Value(k, name)
-		if !shellWord.MatchString(term) {
-			term = "'" + strings.ReplaceAll(term, "'", `'\''`) + "'"
-		}
-		flags = append(flags, "--where "+term)
+		flags = append(flags, "--where "+text.ShellWord(name+"="+Value(k, name)))
 	}
 	return strings.Join(flags, " ")
 }

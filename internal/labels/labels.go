@@ -48,7 +48,7 @@ func Normalize(text string) (string, error) {
 		name, value, found := strings.Cut(item, "=")
 		switch {
 		case found && strings.TrimSpace(value) != "":
-			assignments = append(assignments, name+"="+unescape(value))
+			assignments = append(assignments, name+"="+Unescape(value))
 		case !found && strings.TrimSpace(item) != "":
 			return "", fmt.Errorf("the labels %q are not KEY=VALUE with commas between, such as mpi=ompi5,rail=1", text)
 		}
@@ -99,7 +99,7 @@ func Map(text string) map[string]string {
 	values := map[string]string{}
 	for item := range strings.SplitSeq(text, ",") {
 		if name, value, found := strings.Cut(item, "="); found {
-			values[name] = unescape(value)
+			values[name] = Unescape(value)
 		}
 	}
 	return values
@@ -109,7 +109,7 @@ func Map(text string) map[string]string {
 func Get(text, name string) string {
 	for item := range strings.SplitSeq(text, ",") {
 		if itemName, value, _ := strings.Cut(item, "="); itemName == name {
-			return unescape(value)
+			return Unescape(value)
 		}
 	}
 	return ""
@@ -171,8 +171,9 @@ func escape(value string) string {
 	return escaped.String()
 }
 
-// unescape undoes escape. A value that was never encoded, such as "50%", stands for itself.
-func unescape(value string) string {
+// Unescape undoes the percent-encoding of a label's value, which DuckDB, pyarrow, polars and Spark also give the names
+// of folders. A value that was never encoded, such as "50%", stands for itself.
+func Unescape(value string) string {
 	plain, err := url.PathUnescape(value)
 	if err != nil {
 		return value

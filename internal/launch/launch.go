@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -17,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/pongfit/pongfit/internal/text"
 )
 
 // Command is a program with its arguments, which reach it as they are.
@@ -153,15 +154,11 @@ func After(limit time.Duration) func() bool {
 	return func() bool { return time.Since(start) > limit }
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:,=-]+$`)
-
 // Quote joins words for a shell, each as text.
 func Quote(words ...string) string {
-	quoted := slices.Clone(words)
+	quoted := make([]string, len(words))
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = text.ShellWord(word)
 	}
 	return strings.Join(quoted, " ")
 }

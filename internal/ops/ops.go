@@ -108,9 +108,6 @@ func IsRate(k *table.Key) bool {
 // IsOfLoadModel reports whether an operation is timed for a model of the network under load.
 func IsOfLoadModel(op string) bool { return Of(op).Loaded && Of(op).OwnModel }
 
-// IsOnGlobalClock reports whether a key's time runs from one rank's start to another's end.
-func IsOnGlobalClock(k *table.Key) bool { return Of(k.Op).GlobalClock || k.Metric == table.MetricSpan }
-
 // JudgedRank returns Traits.Judged for one metric of an operation.
 func JudgedRank(op, metric string) int {
 	t := Of(op)

@@ -52,6 +52,9 @@ func Select(values []float64, k int) float64 {
 	return values[k]
 }
 
+// MADToSigma turns the median absolute deviation of normal noise into its standard deviation.
+const MADToSigma = 1.4826
+
 // RobustSigmaInPlace returns the standard deviation that normal noise with the same median
 // absolute deviation would have, or 0 for no values. It overwrites them.
 func RobustSigmaInPlace(values []float64) float64 {
@@ -62,5 +65,5 @@ func RobustSigmaInPlace(values []float64) float64 {
 	for i, v := range values {
 		values[i] = math.Abs(v - median)
 	}
-	return 1.4826 * MedianInPlace(values)
+	return MADToSigma * MedianInPlace(values)
 }

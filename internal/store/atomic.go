@@ -110,3 +110,11 @@ func cause(err error) error {
 	}
 	return err
 }
+
+// Link makes or moves a symbolic link in one step.
+func Link(target, path string) error {
+	if err := renameio.Symlink(target, path); err != nil {
+		return writeError(path, err)
+	}
+	return nil
+}

@@ -3,8 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 )
 
 // ErrLocked means that another process is writing a folder.
@@ -82,28 +79,4 @@ func RemoveLeftovers(dir string) {
 			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
 		}
 	}
-}
-
-// Link makes or moves a symbolic link in one step.
-func Link(target, path string) error {
-	if err := renameio.Symlink(target, path); err != nil {
-		return writeError(path, err)
-	}
-	return nil
-}
-
-// Fingerprint identifies a file's content, or is empty if it cannot be read.
-// It reads the whole file: a table's footer stays the same when a page is damaged.
-func Fingerprint(path string) string {
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	sum := crc32.NewIEEE()
-	size, err := io.Copy(sum, f)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%d-%08x", size, sum.Sum32())
 }

@@ -7,13 +7,24 @@ import (
 	"unicode"
 )
 
+// MostListed is the most things that a message lists.
+const MostListed = 6
+
 // Few lists the first items, and counts the rest.
 func Few(items []string) string {
-	const most = 6
-	if len(items) <= most {
+	if len(items) <= MostListed {
 		return strings.Join(items, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:MostListed-1], ", "), len(items)-MostListed+1)
+}
+
+// List is Few for a sentence: "a, b and c".
+func List(items []string) string {
+	if len(items) < 2 || len(items) > MostListed {
+		return Few(items)
+	}
+	last := len(items) - 1
+	return Few(items[:last]) + " and " + items[last]
 }
 
 // Printable replaces the characters that would break a line or steer a terminal.

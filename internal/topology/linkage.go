@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/pongfit/pongfit/internal/disjoint"
 )
 
 // merge is a step of a dendrogram: the joining of the clusters of hosts a and b, and the distances between them.
@@ -89,22 +91,13 @@ func between(d *Matrix, as, bs []int) merge {
 
 // partition labels each of n hosts with one host of its cluster, after the merges.
 func partition(n int, merges []merge) []int {
+	sets := disjoint.New(n)
+	for _, m := range merges {
+		sets.Join(m.a, m.b)
+	}
 	label := make([]int, n)
 	for i := range label {
-		label[i] = i
-	}
-	find := func(i int) int {
-		for label[i] != i {
-			label[i] = label[label[i]]
-			i = label[i]
-		}
-		return i
-	}
-	for _, m := range merges {
-		label[find(m.b)] = find(m.a)
-	}
-	for i := range label {
-		label[i] = find(i)
+		label[i] = sets.Root(i)
 	}
 	return label
 }

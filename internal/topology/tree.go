@@ -4,7 +4,6 @@ package topology
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/table"
@@ -96,7 +95,7 @@ func (t *Tree) Including(hosts []string) (tree *Tree, strangers []string) {
 	}
 	top := t.Levels[len(t.Levels)-1][0]
 	for _, host := range hosts {
-		short, _, _ := strings.Cut(host, ".")
+		short := ShortName(host)
 		switch {
 		case groups[host] != nil:
 		case groups[short] != nil && !slices.Contains(hosts, short):

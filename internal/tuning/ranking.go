@@ -162,11 +162,9 @@ func (r *Ranking) Curve(name string) (curve []table.Summary) {
 	return curve
 }
 
-// Headings are those of Rows.
-var Headings = []string{"size", "default", "quickest", "gain", "the others, as times the default's"}
-
-// Rows returns the ranking for people, a row for each size.
-func (r *Ranking) Rows() (rows [][]string) {
+// Rows returns the ranking for people: the headings, and then a row for each size.
+func (r *Ranking) Rows() [][]string {
+	rows := [][]string{{"size", "default", "quickest", "gain", "the others, as times the default's"}}
 	for _, size := range r.Sizes() {
 		places := r.At(size)
 		if len(places) == 0 {

@@ -58,6 +58,12 @@ func Split(s string) (number, unit string) {
 	return strings.TrimSpace(number), s[len(number):]
 }
 
+// ParseFloat reads a number whose decimal mark is a point or, since some programs print by the locale, a comma.
+func ParseFloat(s string) (float64, bool) {
+	v, err := strconv.ParseFloat(strings.Replace(s, ",", ".", 1), 64)
+	return v, err == nil
+}
+
 // WholeBytes returns v as a size, if it is one.
 func WholeBytes(v float64) (int64, bool) {
 	whole := math.Round(v)
@@ -126,6 +132,14 @@ func Size(n int64) string {
 		n /= 1024
 	}
 	return strconv.FormatInt(n, 10) + [...]string{" B", " KiB", " MiB", " GiB"}[unit]
+}
+
+// SizeRange words where a claim holds: "at 8 B", or "from 8 B to 1 KiB". A lower end below 0 counts as 0.
+func SizeRange(lo, hi int64) string {
+	if lo == hi {
+		return "at " + Size(lo)
+	}
+	return "from " + Size(max(lo, 0)) + " to " + Size(hi)
 }
 
 // Seconds prints t to four digits, or a dash if it is unknown.

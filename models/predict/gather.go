@@ -132,11 +132,6 @@ func (g *gatherer) addHistogram(h *table.Histogram) error {
 	return nil
 }
 
-// IsSynthetic reports whether any of the models was fitted to invented samples.
-func (d *Data) IsSynthetic() bool {
-	return slices.ContainsFunc(d.Models, func(m table.Model) bool { return m.Source == "synth" })
-}
-
 // BorrowKernels takes from other the kernels that d lacks, and reports whether there were any.
 // Of several clusters or sets of labels it takes the one that goes with d's, and none if that is in doubt.
 func (d *Data) BorrowKernels(other *Data) (borrowed bool) {

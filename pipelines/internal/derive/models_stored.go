@@ -23,7 +23,7 @@ func (m Models) Stored() (all []table.Model, err error) {
 		all = append(all, found...)
 	}
 	// Classes are made again from the pairs, so that they and the tree agree with these options.
-	withPairs := settingsOf(all, func(model *table.Model) bool { return model.SrcHost != "" })
+	withPairs := labels.SettingsOf(all, func(model *table.Model) bool { return model.SrcHost != "" })
 	all = slices.DeleteFunc(all, func(model table.Model) bool {
 		return model.Class != "" && withPairs[schema.Setting(&model.Key)]
 	})
@@ -52,19 +52,9 @@ func namesOf(all []table.Model) (names []string) {
 	return names
 }
 
-func settingsOf(all []table.Model, counts func(*table.Model) bool) labels.Settings {
-	settings := labels.Settings{}
-	for i := range all {
-		if counts(&all[i]) {
-			settings.Add(&all[i].Key)
-		}
-	}
-	return settings
-}
-
 // deriveAll returns the models of a name that follow from some others, for the clusters and labels that have none.
 func deriveAll(name string, from []table.Model) (derived []table.Model) {
-	hasOwn := settingsOf(from, func(model *table.Model) bool { return model.Name == name })
+	hasOwn := labels.SettingsOf(from, func(model *table.Model) bool { return model.Name == name })
 	for i := range from {
 		if hasOwn[schema.Setting(&from[i].Key)] {
 			continue

@@ -3,6 +3,7 @@ package forecast
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/models/predict"
@@ -29,7 +30,7 @@ func Gather(tables *derive.Tables, wanted Wanted) (predict.Data, error) {
 		from.Histograms = tables.EachHistogram
 	}
 	data, err := predict.Gather(from)
-	if data.IsSynthetic() {
+	if slices.ContainsFunc(data.Models, func(m table.Model) bool { return m.Source == "synth" }) {
 		log.Say(notice.Warning, "the network is synthetic: its samples were invented, not measured")
 	}
 	if errors.Is(err, derive.ErrNoDistribution) {

@@ -150,14 +150,9 @@ func Without(hosts []string, others []string) []string {
 	exact, shortened := map[string]bool{}, map[string]bool{}
 	for _, other := range others {
 		exact[other] = true
-		shortened[shortName(other)] = true
+		shortened[topology.ShortName(other)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
-		return exact[host] || shortened[host] || exact[shortName(host)]
+		return exact[host] || shortened[host] || exact[topology.ShortName(host)]
 	})
-}
-
-func shortName(host string) string {
-	name, _, _ := strings.Cut(host, ".")
-	return name
 }

@@ -48,9 +48,6 @@ func (l Log) Progress(stage string, done, total int64) {
 	}
 }
 
-// ProgressOnly returns a log that drops notices.
-func (l Log) ProgressOnly() Log { return Log{OnProgress: l.OnProgress} }
-
 // WarningsAsInfo returns a log that passes warnings on as mere information.
 func (l Log) WarningsAsInfo() Log {
 	lower := func(level Level, text string) {

@@ -30,7 +30,7 @@ func Emit(
 		o.Name = Stem(path)
 	}
 	o.Fit = tables.FitOptions()
-	o.Warn = func(text string) { log.Say(notice.Warning, "%s", text) }
+	o.Warn = log.Warn
 	o.Note = func(text string) { log.Say(notice.Info, "%s", text) }
 	o.Distribution = o.Distribution || isAboutDistributions(inputs, format, o)
 	files, err := format.Files(&source{tables: tables, judging: judging}, o)

@@ -88,7 +88,7 @@ func addComparisons(page *report.Page, tables *derive.Tables, seen scopes) error
 		return err
 	}
 	for _, r := range rankings.All() {
-		page.AddRanking(r.Title(), append([][]string{tuning.Headings}, r.Rows()...))
+		page.AddRanking(r.Title(), r.Rows())
 	}
 	for _, study := range studies {
 		study.AddInput("", tables.Runs())

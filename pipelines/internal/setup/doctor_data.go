@@ -3,7 +3,6 @@ package setup
 import (
 	"fmt"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/pongfit/pongfit/internal/store"
@@ -43,9 +42,7 @@ func freeBytes(folder string) (float64, error) {
 	if err := store.CheckWritable(filepath.Join(folder, "doctor")); err != nil {
 		return 0, err
 	}
-	var disk syscall.Statfs_t
-	err := syscall.Statfs(folder, &disk)
-	return float64(disk.Bavail) * float64(disk.Bsize), err
+	return float64(store.FreeSpace(folder)), nil
 }
 
 func (d doctor) checkStoredFiles() {

@@ -87,8 +87,7 @@ func (n Nodes) Unusable(hosts []string) map[string]string {
 	for _, host := range hosts {
 		why, isKnown := n[host]
 		if !isKnown {
-			shortName, _, _ := strings.Cut(host, ".")
-			why, isKnown = n[shortName]
+			why, isKnown = n[topology.ShortName(host)]
 		}
 		if !isKnown && n != nil {
 			why = "Slurm has no node of that name"

@@ -20,7 +20,7 @@ type Variables interface {
 // DynamicRules must be 1 in the environment when Open MPI starts, or it ignores a forced algorithm.
 const DynamicRules = "OMPI_MCA_coll_tuned_use_dynamic_rules"
 
-// Discover describes the library's algorithms for some collectives. IsLayered says that the launch has several
+// Discover describes the library's algorithms for some collectives. With isLayered, the launch has several
 // nodes, with several ranks on some.
 func Discover(v Variables, ops []string, isLayered bool) (*tuning.Library, error) {
 	if v.Info().ABI == tuning.OpenMPI {

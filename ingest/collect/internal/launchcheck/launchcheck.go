@@ -12,6 +12,7 @@ import (
 	"github.com/pongfit/pongfit/ingest/collect/internal/usage"
 	"github.com/pongfit/pongfit/internal/mpi"
 	"github.com/pongfit/pongfit/internal/text"
+	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/internal/units"
 )
 
@@ -55,10 +56,7 @@ func Expected(l *layout.Layout, hosts []string, ppn int) error {
 
 // compareNames returns the names that no host of the launch has, whatever its domain, and whether any does have one.
 func compareNames(l *layout.Layout, names []string) (missing []string, someMatch bool) {
-	short := func(name string) string {
-		host, _, _ := strings.Cut(name, ".")
-		return strings.ToLower(host)
-	}
+	short := func(name string) string { return strings.ToLower(topology.ShortName(name)) }
 	launched := map[string]bool{}
 	for _, host := range l.Hosts {
 		launched[short(host)] = true

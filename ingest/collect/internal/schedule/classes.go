@@ -17,9 +17,7 @@ type node struct {
 	uses  int // by the pairs drawn so far
 }
 
-func pairOf(a, b *node) layout.Pair {
-	return layout.Pair{A: min(a.rank, b.rank), B: max(a.rank, b.rank)}
-}
+func pairOf(a, b *node) layout.Pair { return ordered(a.rank, b.rank) }
 
 // drawByClass draws up to n pairs of each class, spread over the switches and with as few hosts used twice as may be.
 func drawByClass(l *layout.Layout, tree *topology.Tree, n int, seed uint64) []layout.Pair {

@@ -25,7 +25,7 @@ func sampled(l *layout.Layout, tree *topology.Tree, k, night int) [][]layout.Pai
 	near := (k - 1) / 2
 	rounds := make([][]layout.Pair, near)
 	for _, ranks := range switches {
-		for r := range min(near, tournamentRounds(len(ranks))) {
+		for r := range min(near, TournamentRounds(len(ranks))) {
 			rounds[r] = append(rounds[r], tournamentRound(ranks, night*near+r)...)
 		}
 	}

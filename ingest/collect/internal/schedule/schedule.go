@@ -8,6 +8,9 @@ import (
 	"github.com/pongfit/pongfit/internal/topology"
 )
 
+// DefaultPerClass is how many pairs of each class are drawn from a tree, unless the user says.
+const DefaultPerClass = 8
+
 // Request says which pairs are wanted. The zero value asks for all.
 type Request struct {
 	Listed []layout.Pair // these, and no others
@@ -53,7 +56,7 @@ func Rounds(l *layout.Layout, r Request) [][]layout.Pair {
 // plays twice at a time: n-1 rounds for an even n, and n for an odd one.
 func tournament(ranks []int) [][]layout.Pair {
 	var rounds [][]layout.Pair
-	for r := range tournamentRounds(len(ranks)) {
+	for r := range TournamentRounds(len(ranks)) {
 		if round := tournamentRound(ranks, r); round != nil {
 			rounds = append(rounds, round)
 		}
@@ -61,12 +64,13 @@ func tournament(ranks []int) [][]layout.Pair {
 	return rounds
 }
 
-func tournamentRounds(players int) int { return players + players%2 - 1 }
+// TournamentRounds returns the rounds in which so many players all meet each other.
+func TournamentRounds(players int) int { return players + players%2 - 1 }
 
 // tournamentRound returns one round by the circle method, in which the last seat stays and the others turn.
 // After the last round comes the first again.
 func tournamentRound(ranks []int, r int) (round []layout.Pair) {
-	turning := tournamentRounds(len(ranks))
+	turning := TournamentRounds(len(ranks))
 	r %= turning
 	for k := range (turning + 1) / 2 {
 		i, j := (r+k)%turning, (r-k+turning)%turning

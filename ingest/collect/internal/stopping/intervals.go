@@ -51,7 +51,7 @@ func keptMean(times []float64) float64 {
 	kept := stats.Sorted(times)
 	if len(kept) >= 4 {
 		median := stats.Quantile(kept, 0.5)
-		reach := 3.5 * 1.4826 * stats.MAD(kept, median)
+		reach := 3.5 * stats.MADToSigma * stats.MAD(kept, median)
 		if reach == 0 {
 			reach = math.Abs(median) / 2
 		}
