@@ -7,11 +7,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/compare"
 	"github.com/pongfit/pongfit/internal/ops"
-	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -58,17 +56,12 @@ func Comparison(rows []table.Comparison, o Options) (File, error) {
 
 // comparedCurves sorts the rows that can be drawn into curves, each with the rows of all sides.
 func comparedCurves(rows []table.Comparison) (curves [][]table.Comparison) {
-	type curve struct {
-		key   table.Key
-		class string
-	}
-	const across = schema.AcrossNights | schema.AcrossRuns | schema.AcrossPairs | schema.AcrossSizes
-	places := map[curve]int{}
+	places := map[compare.Curve]int{}
 	for _, row := range rows {
 		if !row.SizeBytes.Known || ops.IsRate(&row.Key) && row.SizeBytes.N == 0 {
 			continue
 		}
-		key := curve{across.Of(&row.Key), row.Class}
+		key := compare.CurveOf(&row)
 		if _, known := places[key]; !known {
 			places[key], curves = len(curves), append(curves, nil)
 		}
@@ -79,7 +72,7 @@ func comparedCurves(rows []table.Comparison) (curves [][]table.Comparison) {
 
 func plotSides(rows []table.Comparison) comparisonPlot {
 	first := &rows[0]
-	plot := comparisonPlot{Title: comparisonTitle(first), Quantity: "time", Base: first.Base}
+	plot := comparisonPlot{Title: compare.CurveOf(first).Title(), Quantity: "time", Base: first.Base}
 	value, spell := func(_ int64, seconds float64) float64 { return seconds }, units.Seconds
 	if ops.IsRate(&first.Key) {
 		plot.Quantity, spell = "rate", units.Rate
@@ -136,20 +129,4 @@ func ratioAxis(reach float64) axis {
 		}
 	}
 	return a
-}
-
-func comparisonTitle(row *table.Comparison) string {
-	parts := []string{row.Op + " " + row.Metric, row.Variant, labels.DescribeSetting(&row.Key)}
-	for _, name := range []string{"nprocs", "ppn", "concurrency", "problem_size"} {
-		if value := labels.Value(&row.Key, name); value != "" {
-			parts = append(parts, name+"="+value)
-		}
-	}
-	if row.Msgs.N > 1 {
-		parts = append(parts, units.Count(row.Msgs.N, "message"))
-	}
-	if row.Class != "" {
-		parts = append(parts, "within a node")
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }

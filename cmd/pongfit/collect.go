@@ -5,12 +5,15 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/pongfit/pongfit/internal/topology"
-	"github.com/spf13/cobra"
 
 	"github.com/pongfit/pongfit/ingest/collect"
 	"github.com/pongfit/pongfit/internal/flags"
+	"github.com/pongfit/pongfit/internal/mpi"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/store"
 	"github.com/pongfit/pongfit/pipelines"
@@ -34,8 +37,9 @@ func (a *app) collectorCommand(c collect.Command) *cobra.Command {
 	finish := c.AddFlags(f, &o, store.ReadSmall)
 	options.Labels(f, &o.Labels, "say what this run is with a `KEY=VALUE`, such as rail=1; may be repeated")
 	flags.Text(f, &o.Rail, "rail", "use only this network `DEVICE`, such as mlx5_1 or eth1, and label the run with it")
-	flags.Duration(f, &o.TimeLimit, "time-limit", "stop after `D`, such as 20m, keeping what was measured (exit 3)")
-	flags.Duration(f, &o.StallLimit, "stall-limit",
+	isBareTime := flags.Duration(f, &o.TimeLimit, "time-limit",
+		"stop after `D`, such as 20m, keeping what was measured (exit 3)")
+	isBareStall := flags.Duration(f, &o.StallLimit, "stall-limit",
 		"end the run, naming the pair, if a rank gives no sign of life for `D` (default 10m; exit 3)")
 	resume := f.Bool("resume", false, "if the run is there already, measure only what it lacks")
 	f.Uint64Var(&o.Seed, "seed", 0, "seed `N` of the order in which cases are measured")
@@ -53,6 +57,12 @@ func (a *app) collectorCommand(c collect.Command) *cobra.Command {
 	flags.Count(f, &o.ExpectPPN, "expect-ppn", "measure nothing unless each host has `N` ranks")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		finish()
+		if *isBareTime {
+			a.warnOfSeconds("time-limit", o.TimeLimit)
+		}
+		if *isBareStall {
+			a.warnOfSeconds("stall-limit", o.StallLimit)
+		}
 		// Never stopped: a second signal, from the launcher, must not cut the last write short.
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 		log := a.console.log()
@@ -62,4 +72,13 @@ func (a *app) collectorCommand(c collect.Command) *cobra.Command {
 		return pipelines.Collect(ctx, c.Name, o, *out, *resume, log)
 	}
 	return cmd
+}
+
+// warnOfSeconds tells of a limit without a unit, which Slurm would read as minutes. It speaks at once, while the
+// launch can still be stopped, and on one rank only.
+func (a *app) warnOfSeconds(flag string, limit time.Duration) {
+	if mpi.Launched().Rank == 0 {
+		a.console.say("warning: --%s %[2]g is in seconds, not in minutes as Slurm's are; write %[2]gs or %[2]gm",
+			flag, limit.Seconds())
+	}
 }

@@ -12,12 +12,10 @@ import (
 
 	"github.com/pongfit/pongfit/internal/compare"
 	"github.com/pongfit/pongfit/internal/flags"
-	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/options"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
-	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/pipelines"
 	"github.com/pongfit/pongfit/table"
 )
@@ -37,7 +35,8 @@ A ratio is of times, other over base, also where rates are printed.`,
 	var c pipelines.Comparing
 	f := cmd.Flags()
 	flags.Text(f, &c.By, "by", "the sides are the values of `KEY`: a label, or a column such as night")
-	flags.Text(f, &c.Base, "base", "hold the others against `SIDE` (default: the first, or one called before or default)")
+	flags.Text(f, &c.Base, "base",
+		"compare the others with `SIDE` (default: the first, or one called before or default)")
 	flags.Func(f, flags.TypeQuantity, "fail-slower",
 		"exit 4 if a side is slower by more than `FRACTION`, and 3 if that cannot be ruled out",
 		func(s string) (err error) {
@@ -133,13 +132,17 @@ func (a *app) printComparisonTables(rows []table.Comparison) error {
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for len(rows) > 0 {
 		first, n := &rows[0], 1
-		for n < len(rows) && rows[n].Other == first.Other && curveHeading(&rows[n]) == curveHeading(first) {
+		for n < len(rows) && compare.IsSameLine(&rows[n], first) {
 			n++
 		}
 		fmt.Fprintf(w, "\n%s; launches: %d and %d\n",
-			text.Printable(curveHeading(first)), first.BaseLaunches, first.OtherLaunches)
-		fmt.Fprintf(w, "size\t%s\t%s\tratio\t95%% interval\tverdict\n",
-			text.Printable(first.Base), text.Printable(first.Other))
+			text.Printable(compare.CurveOf(first).Title()), first.BaseLaunches, first.OtherLaunches)
+		ratio := "ratio"
+		if ops.IsRate(&first.Key) {
+			ratio = "time ratio"
+		}
+		fmt.Fprintf(w, "size\t%s\t%s\t%s\t95%% interval\tverdict\n",
+			text.Printable(first.Base), text.Printable(first.Other), ratio)
 		for i := range rows[:n] {
 			fmt.Fprintln(w, strings.Join(comparisonCells(&rows[i]), "\t"))
 		}
@@ -148,33 +151,7 @@ func (a *app) printComparisonTables(rows []table.Comparison) error {
 	return w.Flush()
 }
 
-// curveHeading spells out what the rows of one curve share.
-func curveHeading(row *table.Comparison) string {
-	parts := []string{strings.TrimSpace(row.Op + " " + row.Metric)}
-	for _, name := range []string{"variant", "cluster", "source", "nprocs", "ppn", "concurrency", "problem_size", "msgs"} {
-		value := labels.Value(&row.Key, name)
-		isUsual := name == "source" && value == "native" || name == "msgs" && value == "1"
-		if value != "" && !isUsual {
-			parts = append(parts, name+"="+value)
-		}
-	}
-	if row.Labels != "" {
-		parts = append(parts, labels.Describe(row.Labels))
-	}
-	if row.Class != "" {
-		parts = append(parts, "within a node")
-	}
-	return strings.Join(parts, ", ")
-}
-
 func comparisonCells(row *table.Comparison) []string {
-	spell, size := units.Seconds, "-"
-	if row.SizeBytes.Known {
-		size = units.Size(row.SizeBytes.N)
-	}
-	if ops.IsRate(&row.Key) && row.SizeBytes.N > 0 {
-		spell = func(seconds float64) string { return units.Rate(float64(row.SizeBytes.N) / seconds) }
-	}
 	interval, verdict := "-", row.Verdict
 	if row.CIHi/row.CILo > 100 {
 		interval = "wide"
@@ -184,5 +161,8 @@ func comparisonCells(row *table.Comparison) []string {
 	if row.LaunchesNeeded.Known && interval != "-" {
 		verdict += fmt.Sprintf(" (needs %d launches)", row.LaunchesNeeded.N)
 	}
-	return []string{size, spell(row.BaseTime), spell(row.OtherTime), fmt.Sprintf("%.3f", row.Ratio), interval, verdict}
+	return []string{
+		sizeCell(&row.Key), timeOrRate(&row.Key, row.BaseTime), timeOrRate(&row.Key, row.OtherTime),
+		fmt.Sprintf("%.3f", row.Ratio), interval, verdict,
+	}
 }

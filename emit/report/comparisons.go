@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/pongfit/pongfit/internal/labels"
+	"github.com/pongfit/pongfit/internal/compare"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -27,7 +27,8 @@ func (p *Page) AddComparison(by string, sentences []string, compared []table.Com
 	c := comparison{By: by, Sentences: sentences}
 	for i := range compared {
 		row := &compared[i]
-		name, size := curveName(row), "-"
+		title := compare.CurveOf(row).TitleAs(measurement(row.Op, "", row.Metric))
+		name, size := row.Other+" against "+row.Base+": "+title, "-"
 		if row.SizeBytes.Known {
 			size = units.Size(row.SizeBytes.N)
 		}
@@ -36,7 +37,7 @@ func (p *Page) AddComparison(by string, sentences []string, compared []table.Com
 			interval = fmt.Sprintf("%.2f to %.2f", row.CILo, row.CIHi)
 		}
 		c.Rows = append(c.Rows, []string{name, size, fmt.Sprintf("%.2f", row.Ratio), interval, row.Verdict})
-		if len(c.charts) == 0 || c.charts[len(c.charts)-1].Name != name {
+		if i == 0 || !compare.IsSameLine(row, &compared[i-1]) {
 			lines := []line{{Name: row.Other + " over " + row.Base}, {Name: "95% interval"}, {}}
 			c.charts = append(c.charts, chart{Name: name, Lines: lines})
 		}
@@ -46,26 +47,4 @@ func (p *Page) AddComparison(by string, sentences []string, compared []table.Com
 	}
 	c.Rows = headed(c.Rows, "Compared", "Size", "Ratio of the times", "95% interval", "Verdict")
 	p.comparisons = append(p.comparisons, c)
-}
-
-func curveName(row *table.Comparison) string {
-	name := row.Other + " against " + row.Base + ": " + measurement(row.Op, row.Variant, row.Metric) + conditions(&row.Key)
-	if row.Class != "" {
-		name += ", " + classWords(row.Class)
-	}
-	if setting := labels.DescribeSetting(&row.Key); setting != "" {
-		name += ", " + setting
-	}
-	return name
-}
-
-// conditions names the ranks and the transfers at once, where a key has them.
-func conditions(k *table.Key) (words string) {
-	if k.NProcs.Known {
-		words += ", " + units.Count(k.NProcs.N, "rank")
-	}
-	if k.Concurrency.Known {
-		words += fmt.Sprint(", ", k.Concurrency.N, " at once")
-	}
-	return words
 }

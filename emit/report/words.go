@@ -1,9 +1,11 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/ops"
+	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -51,4 +53,15 @@ func classWords(class string) string {
 		return "within a node"
 	}
 	return strings.Replace(class, "level", "level ", 1)
+}
+
+// conditions names the ranks and the transfers at once, where a key has them.
+func conditions(k *table.Key) (words string) {
+	if k.NProcs.Known {
+		words += ", " + units.Count(k.NProcs.N, "rank")
+	}
+	if k.Concurrency.Known {
+		words += fmt.Sprint(", ", k.Concurrency.N, " at once")
+	}
+	return words
 }

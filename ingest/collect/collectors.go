@@ -3,8 +3,9 @@ package collect
 import (
 	"time"
 
-	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 	"github.com/spf13/pflag"
+
+	"github.com/pongfit/pongfit/ingest/collect/internal/cost"
 )
 
 // To add a collector, give it a file, a line in this list, and in Options any field that it alone needs.
@@ -68,7 +69,7 @@ type Options struct {
 
 	Serial        bool // one pair at a time
 	Pairs         File // the pairs to measure; all by default
-	Topology      File // Slurm's topology.conf, to record with the run and to draw pairs from
+	Topology      File // the tree of switches, to record with the run and to draw pairs from
 	PairsPerClass int  // drawn from it, unless Pairs or AllPairs is set
 	AllPairs      bool
 	Partners      int // measure each node with about so many others, and with others each night

@@ -26,7 +26,8 @@ all sending to one. It needs four nodes. More ranks a node make a heavier load.`
   pongfit fit run`,
 	flags: func(f *flagSet, o *Options) {
 		flags.Words(f.FlagSet, &o.Loads, "loads", "a `LIST` from alltoall and incast (default both)")
-		flags.Sizes(f.FlagSet, &o.Sizes, "the one size of the loads' messages (default 64KiB, or less among many ranks)")
+		flags.Sizes(f.FlagSet, &o.Sizes, "")
+		f.Lookup("sizes").Usage = "the one `SIZE` of the loads' messages (default 64KiB, or less among many ranks)"
 		flags.Count(f.FlagSet, &o.Reps, "reps", "`N` turns of each load (default 10)")
 		flags.Duration(f.FlagSet, &o.SizeBudget, "size-budget",
 			"about `D` at most for each thing that a turn times (default 200ms)")

@@ -12,7 +12,7 @@ import (
 
 var fftCollector = collector{
 	name:  "fft",
-	short: "Run and time a parallel FFT, to hold predictions against",
+	short: "Run and time a parallel FFT, to compare predictions with",
 	example: `  mpirun -np 4 pongfit collect fft -o fft
   pongfit predict fft --mode bsp --from bsp --against fft`,
 	flags: func(f *flagSet, o *Options) {

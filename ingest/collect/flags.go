@@ -79,7 +79,8 @@ func (f *flagSet) addPairs(o *Options, usage string) {
 }
 
 func (f *flagSet) addTopology(o *Options, effect string) {
-	f.Func("topology", "Slurm's topology.conf `FILE`: record the tree, and "+effect, func(path string) error {
+	const kinds = "Slurm's topology.conf or topology.yaml, ibnetdiscover's output, or a topology table"
+	f.Func("topology", "a `FILE` with "+kinds+": record the tree, and "+effect, func(path string) error {
 		o.Topology = f.file(path)
 		return nil
 	})

@@ -20,7 +20,7 @@ var (
 func programCollector(program *programs.Program, about, sizeMeaning, defaultSizes string) collector {
 	return collector{
 		name:  program.Name,
-		short: "Run and time " + about + ", to hold predictions against",
+		short: "Run and time " + about + ", to compare predictions with",
 		example: fmt.Sprintf(`  mpirun pongfit collect %[1]s -o %[1]s
   pongfit predict %[1]s --from oneway --against %[1]s`, program.Name),
 		flags: func(f *flagSet, o *Options) {

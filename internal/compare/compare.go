@@ -23,7 +23,7 @@ const DefaultMinEffect = 0.05
 
 // Options tunes a comparison.
 type Options struct {
-	Base      string  // the side that the others are held against; by default the first
+	Base      string  // the side that the others are compared with; by default the first
 	MinEffect float64 // a change known to be smaller than this fraction is none; 0 is DefaultMinEffect
 
 	Gate        bool    // judge whether any side is slower than MaxSlowdown allows

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -86,6 +87,7 @@ func ranking(contests []*contest) []string {
 func advice(contests []*contest) []string {
 	var needed []int
 	var unreplicated, manyPairs bool
+	var largest float64 // change in log time, among the curves without intervals
 	for _, c := range contests {
 		for _, m := range c.matches {
 			for _, p := range m.points {
@@ -95,18 +97,14 @@ func advice(contests []*contest) []string {
 			}
 			if !m.hasIntervals() {
 				unreplicated, manyPairs = true, manyPairs || len(m.points[0].observations[base]) > 1
+				_, most := extremes(m.points, 0)
+				largest = max(largest, math.Abs(most))
 			}
 		}
 	}
 	var sentences []string
 	if unreplicated {
-		why := "One launch a side cannot tell the setting from the launch"
-		if manyPairs {
-			why = "One launch a side shows how the pairs changed, but cannot tell the setting from the launch"
-		}
-		sentences = append(sentences, why+": launches often differ by 5% to 10%.",
-			fmt.Sprintf("To settle it, launch each side at least %d times, in turns, and compare a folder of each.",
-				leastAdvised))
+		sentences = adviceOnOneLaunch(largest, manyPairs)
 	}
 	if needed == nil {
 		return sentences
@@ -121,6 +119,23 @@ func advice(contests []*contest) []string {
 		sentence += "; a larger --min-effect takes fewer"
 	}
 	return append(sentences, sentence+".")
+}
+
+// adviceOnOneLaunch says why one launch a side gives no verdict, given the largest change in log time.
+func adviceOnOneLaunch(largest float64, manyPairs bool) []string {
+	remedy := fmt.Sprintf("launch each side at least %d times, in turns, and compare a folder of each.", leastAdvised)
+	if factor := math.Exp(largest); factor > 2 {
+		return []string{
+			fmt.Sprintf("The sides differ by a factor of up to %.1f, far more than launches usually do, "+
+				"but one launch a side gives no verdict.", factor),
+			"To get one, " + remedy,
+		}
+	}
+	why := "One launch a side cannot tell the setting from the launch"
+	if manyPairs {
+		why = "One launch a side shows how the pairs changed, but cannot tell the setting from the launch"
+	}
+	return []string{why + ": launches often differ by 5% to 10%.", "To settle it, " + remedy}
 }
 
 func about(launches int) string {

@@ -121,10 +121,13 @@ func Scaled(f *pflag.FlagSet, v *float64, name, usage, complaint string, scaleOf
 	Func(f, TypeQuantity, name, usage, set, unlessZero(v))
 }
 
-// Duration takes a duration such as 90s or 1h30m, or bare seconds.
-func Duration(f *pflag.FlagSet, d *time.Duration, name, usage string) {
+// Duration takes a duration such as 90s or 1h30m, or bare seconds. It returns where it notes that they were bare.
+func Duration(f *pflag.FlagSet, d *time.Duration, name, usage string) (isBare *bool) {
+	isBare = new(bool)
 	set := func(text string) error {
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
+		_, err := strconv.ParseFloat(text, 64)
+		*isBare = err == nil
+		if *isBare {
 			text += "s"
 		}
 		duration, err := time.ParseDuration(text)
@@ -135,6 +138,7 @@ func Duration(f *pflag.FlagSet, d *time.Duration, name, usage string) {
 		return nil
 	}
 	Func(f, TypeQuantity, name, usage, set, unlessZero(d))
+	return isBare
 }
 
 // Sizes defines --sizes, which takes a list of sizes. It returns where it notes whether the list had a range.

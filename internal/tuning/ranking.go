@@ -170,17 +170,10 @@ func (r *Ranking) Rows() [][]string {
 		if len(places) == 0 {
 			continue
 		}
-		row := []string{units.Size(size), "-", places[0].Name + " " + units.Seconds(places[0].Time), "-", ""}
+		best := places[0]
+		row := []string{units.Size(size), "-", best.Name + " " + units.Seconds(best.Time), best.gain(), ""}
 		if r.Key.Op == "barrier" {
 			row[0] = "-"
-		}
-		switch best := places[0]; {
-		case best.IsConfirmed:
-			row[3] = fmt.Sprintf("%.2f times, confirmed", 1/best.ConfirmedRatio)
-		case best.Ratio <= worthHaving:
-			row[3] = fmt.Sprintf("%.2f times, not confirmed", 1/best.Ratio)
-		case !math.IsNaN(best.Ratio):
-			row[3] = "none"
 		}
 		var others []string
 		for i, p := range places {
@@ -197,4 +190,19 @@ func (r *Ranking) Rows() [][]string {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// gain words how much quicker than the default an algorithm was in the first trial, and in the second if it had one.
+func (p Place) gain() string {
+	switch {
+	case math.IsNaN(p.Ratio):
+		return "-"
+	case p.Ratio > worthHaving:
+		return "none"
+	case p.IsConfirmed:
+		return fmt.Sprintf("%.2f times, confirmed (second trial %.2f)", 1/p.Ratio, 1/p.ConfirmedRatio)
+	case math.IsNaN(p.ConfirmedRatio):
+		return fmt.Sprintf("%.2f times, not confirmed", 1/p.Ratio)
+	}
+	return fmt.Sprintf("%.2f times, not confirmed (second trial %.2f)", 1/p.Ratio, 1/p.ConfirmedRatio)
 }

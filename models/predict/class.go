@@ -118,9 +118,11 @@ func (m *machine) note(kind uint8, c *class) {
 	case beyondSizes:
 		m.say("extrapolated: messages were measured only up to " + units.Size(int64(c.alone().largest())))
 	case beyondNode:
-		m.say("extrapolated: a node had more messages in flight than were measured; each further one is taken to add what the last did, or else to share the link")
+		m.say("extrapolated: a node sends or receives more messages at once than were measured, so the delay is " +
+			"an estimate; run collect oneway with as many nodes, and ranks a node, as the program has")
 	default:
-		m.say("extrapolated: more messages were in flight than were measured at once; the highest level measured stands for them")
+		m.say("extrapolated: the program sends more messages at once than were measured, so it may be slower " +
+			"than predicted; run collect oneway with as many ranks as the program has")
 	}
 }
 

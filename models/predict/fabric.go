@@ -75,6 +75,7 @@ func (p *Predictor) readNetwork(data *Data) error {
 		p.tree = tree
 	}
 	p.readUplinks(data.Models)
+	p.mostRanks = data.mostRanks()
 	p.collectives = map[string]*scale[bySize]{}
 	for _, op := range []string{table.OpSend, table.OpPingPong} {
 		had := slices.Clone(p.classes)
@@ -107,6 +108,18 @@ func (p *Predictor) readNetwork(data *Data) error {
 		}
 	}
 	return nil
+}
+
+// mostRanks returns the ranks of the largest launch. One that does not say had at least a pair.
+func (d *Data) mostRanks() int {
+	most := int64(2)
+	for i := range d.Messages {
+		most = max(most, d.Messages[i].NProcs.N)
+	}
+	for i := range d.Models {
+		most = max(most, d.Models[i].NProcs.N)
+	}
+	return int(most)
 }
 
 func (p *Predictor) class(level int) *class {
@@ -249,6 +262,10 @@ func (p *Predictor) fabricFor(c Case) (*fabric, error) {
 	}
 	if len(p.classes) == 1 && p.o.PPN == 0 && c.PPN == 0 { // measured on one machine
 		f.ppn = c.Procs
+		if c.Procs > p.mostRanks {
+			p.warn("extrapolated: only one machine was measured, with %d ranks, so all ranks are taken to share its "+
+				"memory; for a cluster, measure between nodes", p.mostRanks)
+		}
 	}
 	f.ppn = min(f.ppn, c.Procs)
 	nodes, levels := (c.Procs+f.ppn-1)/f.ppn, 1

@@ -115,6 +115,7 @@ type Predictor struct {
 	tree             *topology.Tree
 	uplinks          uplinks
 	ppn              int
+	mostRanks        int // that were measured together
 	hasDistributions bool
 
 	warnings []string

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"bytes"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/store"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/models/predict"
 )
 
@@ -41,9 +43,20 @@ func ReadProgram(name string) (*predict.Program, error) {
 		return nil, store.ReadError(name, err)
 	}
 	defer file.Close()
+	if isExecutable(file) {
+		return nil, fmt.Errorf("%s is an executable; trace a run of it, and predict the trace: "+
+			"mpirun pongfit trace -o TRACE -- %s", name, text.ShellWord(name))
+	}
 	return predict.Read(name, file, func(listed string) (string, io.ReadCloser, error) {
 		return openListed(filepath.Dir(name), listed)
 	})
+}
+
+// isExecutable reports whether a file starts as a compiled program does. It leaves a pipe unread.
+func isExecutable(file io.ReaderAt) bool {
+	start := make([]byte, len(elf.ELFMAG))
+	_, err := file.ReadAt(start, 0)
+	return err == nil && string(start) == elf.ELFMAG
 }
 
 // openListed opens a rank's file of a SimGrid trace whose index lies in dir. SimGrid lists its files as seen from where

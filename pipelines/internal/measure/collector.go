@@ -14,6 +14,7 @@ import (
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/pipelines/internal/input"
 	"github.com/pongfit/pongfit/pipelines/internal/notice"
+	"github.com/pongfit/pongfit/pipelines/internal/recipe"
 )
 
 // collector gets one run as far as the hosts allow.
@@ -109,12 +110,35 @@ func (c *collector) command(hosts []string) launch.Command {
 			args = append(args, "--partners", "auto")
 		}
 	}
-	wantsTopology := func(one collect.Command) bool { return one.Name == c.turn.Collector && one.WantsTopology }
-	if c.Recipe.Topology != "" && slices.ContainsFunc(collect.Commands(), wantsTopology) {
-		args = append(args, "--topology", c.Recipe.Topology) // one among its own flags comes later, and counts
-	}
 	for _, term := range labels.Terms(c.turn.Labels) {
 		args = append(args, "--label", term)
 	}
-	return c.launcher.On(hosts, c.launcher.RanksPerNode(), append(args, c.turn.Flags...)...)
+	return c.launcher.On(hosts, c.launcher.RanksPerNode(), append(args, c.ownFlags(c.turn.Collect)...)...)
+}
+
+// ownFlags returns the flags that say what a collector is to measure.
+func (n Night) ownFlags(c *recipe.Collect) []string {
+	wantsTopology := func(one collect.Command) bool { return one.Name == c.Collector && one.WantsTopology }
+	if n.Recipe.Topology == "" || !slices.ContainsFunc(collect.Commands(), wantsTopology) {
+		return c.Flags
+	}
+	return append([]string{"--topology", n.Recipe.Topology}, c.Flags...) // one among c.Flags comes later, and counts
+}
+
+// withoutLaunchFlags returns a collector's arguments without those that command adds to its own flags.
+func withoutLaunchFlags(args []string) (own []string) {
+	withValue := []string{
+		"-o", "--night", "--stall-limit", "--cluster", "--expect-hosts", "--expect-ppn", "--time-limit", "--label",
+	}
+	for len(args) > 0 {
+		switch {
+		case args[0] == "--resume":
+			args = args[1:]
+		case len(args) > 1 && (slices.Contains(withValue, args[0]) || args[0] == "--partners" && args[1] == "auto"):
+			args = args[2:]
+		default:
+			own, args = append(own, args[0]), args[1:]
+		}
+	}
+	return own
 }

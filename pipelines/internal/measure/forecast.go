@@ -74,14 +74,14 @@ func (n Night) forecast(c *recipe.Collect, l Launcher) string {
 // lastLike returns a run of the last week that had the same flags, and was completed in one launch on so many hosts.
 func (n Night) lastLike(c *recipe.Collect, hosts int) *store.Manifest {
 	const week = 7
+	today := withoutLaunchFlags(append([]string{"collect", c.Collector}, n.ownFlags(c)...))
 	nights := n.data().Nights()
 	for _, night := range slices.Backward(nights[max(len(nights)-week, 0):]) {
 		m, err := store.ReadManifest(n.data().RunPath(night, c.Name))
-		if err != nil || m.Status != store.Complete || m.Earlier != nil || m.Finished.IsZero() {
+		if err != nil || m.Status != store.Complete || m.Earlier != nil || m.Finished.IsZero() || len(m.Command) == 0 {
 			continue
 		}
-		ownFlags := m.Command[max(len(m.Command)-len(c.Flags), 0):]
-		if slices.Equal(ownFlags, c.Flags) && len(m.Hosts()) == max(hosts, 1) {
+		if slices.Equal(withoutLaunchFlags(m.Command[1:]), today) && len(m.Hosts()) == max(hosts, 1) {
 			return m
 		}
 	}

@@ -38,7 +38,8 @@ func Collect(ctx context.Context, collector string, o collect.Options, dir strin
 	}
 	m := &s.run.Manifest
 	if len(m.Parts) == 0 {
-		return fmt.Errorf("nothing was measured: %s; allow more time, or mend that and use --resume", m.Reason)
+		return fmt.Errorf("nothing was measured: %s; give a longer --time-limit, or fix that and use --resume",
+			m.Reason)
 	}
 	level := notice.Info
 	if m.Status == store.Partial {
