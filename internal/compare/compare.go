@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/pongfit/pongfit/internal/schema"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -22,7 +23,7 @@ const DefaultMinEffect = 0.05
 
 // Options tunes a comparison.
 type Options struct {
-	Base      string  // the side that the others are held against; by default the first
+	Base      string  // the side that the others are compared with; by default the first
 	MinEffect float64 // a change known to be smaller than this fraction is none; 0 is DefaultMinEffect
 
 	Gate        bool    // judge whether any side is slower than MaxSlowdown allows
@@ -113,7 +114,7 @@ func (s *Study) orderedSides(base string) ([]*side, error) {
 	if base != "" {
 		first = slices.Index(values, strings.TrimPrefix(base, s.By+"="))
 		if first < 0 {
-			return nil, fmt.Errorf("%w: --base %s is none of %s", ErrSides, base, list(values))
+			return nil, fmt.Errorf("%w: --base %s is none of %s", ErrSides, base, text.List(values))
 		}
 	}
 	return slices.Concat(sides[first:first+1], sides[:first], sides[first+1:]), nil

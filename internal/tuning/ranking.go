@@ -162,27 +162,18 @@ func (r *Ranking) Curve(name string) (curve []table.Summary) {
 	return curve
 }
 
-// Headings are those of Rows.
-var Headings = []string{"size", "default", "quickest", "gain", "the others, as times the default's"}
-
-// Rows returns the ranking for people, a row for each size.
-func (r *Ranking) Rows() (rows [][]string) {
+// Rows returns the ranking for people: the headings, and then a row for each size.
+func (r *Ranking) Rows() [][]string {
+	rows := [][]string{{"size", "default", "quickest", "gain", "the others, as times the default's"}}
 	for _, size := range r.Sizes() {
 		places := r.At(size)
 		if len(places) == 0 {
 			continue
 		}
-		row := []string{units.Size(size), "-", places[0].Name + " " + units.Seconds(places[0].Time), "-", ""}
+		best := places[0]
+		row := []string{units.Size(size), "-", best.Name + " " + units.Seconds(best.Time), best.gain(), ""}
 		if r.Key.Op == "barrier" {
 			row[0] = "-"
-		}
-		switch best := places[0]; {
-		case best.IsConfirmed:
-			row[3] = fmt.Sprintf("%.2f times, confirmed", 1/best.ConfirmedRatio)
-		case best.Ratio <= worthHaving:
-			row[3] = fmt.Sprintf("%.2f times, not confirmed", 1/best.Ratio)
-		case !math.IsNaN(best.Ratio):
-			row[3] = "none"
 		}
 		var others []string
 		for i, p := range places {
@@ -199,4 +190,19 @@ func (r *Ranking) Rows() (rows [][]string) {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// gain words how much quicker than the default an algorithm was in the first trial, and in the second if it had one.
+func (p Place) gain() string {
+	switch {
+	case math.IsNaN(p.Ratio):
+		return "-"
+	case p.Ratio > worthHaving:
+		return "none"
+	case p.IsConfirmed:
+		return fmt.Sprintf("%.2f times, confirmed (second trial %.2f)", 1/p.Ratio, 1/p.ConfirmedRatio)
+	case math.IsNaN(p.ConfirmedRatio):
+		return fmt.Sprintf("%.2f times, not confirmed", 1/p.Ratio)
+	}
+	return fmt.Sprintf("%.2f times, not confirmed (second trial %.2f)", 1/p.Ratio, 1/p.ConfirmedRatio)
 }
