@@ -18,10 +18,11 @@ const usualSamples = 1024
 
 // sortedTimes returns a series' valid times in ascending order, in space if they fit.
 func sortedTimes(s *table.Series, space []float64) []float64 {
-	times := append(space[:0], s.Times...)
+	times := space[:0]
 	isInvalid := func(t float64) bool { return !(t > 0 && t <= math.MaxFloat64) }
-	if s.Status != nil || slices.ContainsFunc(times, isInvalid) {
-		times = times[:0]
+	if s.Status == nil && !slices.ContainsFunc(s.Times, isInvalid) {
+		times = append(times, s.Times...)
+	} else {
 		for i, t := range s.Times {
 			if s.Valid(i) {
 				times = append(times, t)

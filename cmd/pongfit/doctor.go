@@ -15,7 +15,7 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor [RECIPE]",
-		Short: "Check MPI, the clock, the tools, the recipe and the stored data, and say how to mend them",
+		Short: "Check MPI, the clock, the tools, the recipe and the stored data, and say how to fix them",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			problems := 0
@@ -27,7 +27,7 @@ func (a *app) doctorCommand() *cobra.Command {
 					mark, problems = "PROBLEM", problems+1
 				}
 				if fmt.Fprintf(a.stdout, "%-8s %-10s %s\n", mark, d.Subject, text.Printable(d.Found)); d.Remedy != "" {
-					fmt.Fprintf(a.stdout, "%19s to mend it: %s\n", "", text.Printable(d.Remedy))
+					fmt.Fprintf(a.stdout, "%19s to fix it: %s\n", "", text.Printable(d.Remedy))
 				}
 				_ = a.stdout.Flush() // its errors stick
 			}
@@ -42,7 +42,7 @@ func (a *app) doctorCommand() *cobra.Command {
 				tell(pipelines.Diagnosis{Subject: "recipe", Found: err.Error(), Remedy: "correct it; until then the rest is checked with the defaults"})
 			}
 			if pipelines.Doctor(cmd.Context(), recipe, executable(), tell); problems > 0 {
-				return errors.New(units.Count(problems, "problem") + " to mend")
+				return errors.New(units.Count(problems, "problem") + " to fix")
 			}
 			return nil
 		},

@@ -80,6 +80,8 @@ func (a *app) showTrace(s *style, dir string) error {
 		switch bytes := units.Bytes(float64(u.Bytes)); {
 		case u.Kind == "call":
 			fmt.Fprintf(w, "%s\t%d\t%s\t%s\n", text.Printable(u.Call), u.Calls, bytes, units.Seconds(u.Time))
+		case u.Kind == "size" && u.SizeBelow.N == 1:
+			fmt.Fprintf(w, "0 B\t%d\t%s\n", u.Calls, bytes)
 		case u.Kind == "size":
 			fmt.Fprintf(w, "%s to <%s\t%d\t%s\n", units.Size(u.SizeBelow.N/2), units.Size(u.SizeBelow.N), u.Calls, bytes)
 		case counts[u.Kind] <= mostPairs:

@@ -22,9 +22,9 @@ type Cost struct {
 func (c Cost) String() string {
 	fast, slow, disk := units.Roughly(c.Fast), units.Roughly(c.Slow), units.Disk(float64(c.Bytes))
 	if fast == slow {
-		return fmt.Sprintf("up to about %s, and at most %s of disk", fast, disk)
+		return fmt.Sprintf("up to about %s, and up to %s of disk", fast, disk)
 	}
-	return fmt.Sprintf("up to about %s at 100 Gbit/s or %s at 1 Gbit/s, and at most %s of disk", fast, slow, disk)
+	return fmt.Sprintf("up to about %s at 100 Gbit/s or %s at 1 Gbit/s, and up to %s of disk", fast, slow, disk)
 }
 
 // Estimate returns the cost of a collector on so many nodes, without MPI. It does not read the files that the options

@@ -61,7 +61,7 @@ func TestEstimatesGrowWithTheLaunch(t *testing.T) {
 	}
 	// 255 rounds and 32 retests, of 100 round trips of 1 MiB at 12.5 GB/s, and a quarter more.
 	got, _ := Estimate("pingpong", Options{Sizes: []int64{1 << 20}, Reps: 100}, 256, 1)
-	want := "up to about 6 seconds at 100 Gbit/s or 11 minutes at 1 Gbit/s, and at most 33 MB of disk"
+	want := "up to about 6 seconds at 100 Gbit/s or 11 minutes at 1 Gbit/s, and up to 33 MB of disk"
 	if got.String() != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

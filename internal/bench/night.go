@@ -122,7 +122,8 @@ func shuffled(b *bench) {
 
 	differing := func(columns string) float64 {
 		query := fmt.Sprintf(`with a as (select %s from '%s'), b as (select %[1]s from '%[3]s')
-			select greatest((select count(*) from (from a except all from b)), (select count(*) from (from b except all from a)))`,
+			select greatest((select count(*) from (from a except all from b)),
+				(select count(*) from (from b except all from a)))`,
 			columns, want, got)
 		return numbersOf(b.run("duckdb", "-csv", "-noheader", "-c", query))[0][0]
 	}

@@ -63,15 +63,11 @@ func parsePositive(text string) (float64, bool) {
 }
 
 func parseFraction(text string) (float64, error) {
-	digits, isPercent := strings.CutSuffix(text, "%")
-	number, isSound := parsePositive(digits)
-	if !isSound {
+	fraction, err := flags.ParseFraction(text)
+	if err != nil || fraction == 0 {
 		return 0, errors.New("it must be a number above 0, such as 0.1 or 10%")
 	}
-	if isPercent {
-		return number / 100, nil
-	}
-	return number, nil
+	return fraction, nil
 }
 
 // A bare number is in seconds, or in bytes a second. Beyond these bounds it was surely meant in another unit,

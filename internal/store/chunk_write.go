@@ -165,8 +165,8 @@ func (c *columnWriter) endPage() {
 		width := max(bits.Len(uint(len(c.texts)+len(c.words)-1)), 1)
 		b, encoding = appendHybrid(append(b, byte(width)), c.indices, width), xparquet.Encoding_RLE_DICTIONARY
 	}
-	c.scratch = append(b, c.data...)
-	c.pages.add(c.scratch, &xparquet.PageHeader{
+	b = append(b, c.data...)
+	c.pages.add(b, &xparquet.PageHeader{
 		Type: xparquet.PageType_DATA_PAGE,
 		DataPageHeader: &xparquet.DataPageHeader{
 			NumValues: c.levels.length(), Encoding: encoding,
@@ -174,7 +174,7 @@ func (c *columnWriter) endPage() {
 		},
 	})
 	c.rows += int64(c.levels.length())
-	c.levels, c.indices, c.data = c.levels[:0], c.indices[:0], c.data[:0]
+	c.scratch, c.levels, c.indices, c.data = b, c.levels[:0], c.indices[:0], c.data[:0]
 }
 
 // end closes the last page, and makes the dictionary's.

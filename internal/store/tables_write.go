@@ -1,8 +1,6 @@
 package store
 
 import (
-	"cmp"
-
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pongfit/pongfit/internal/schema"
@@ -110,8 +108,10 @@ func (t *itemTable[T]) write(path string, origin Origin, produce func(func(*T) e
 	if err == nil {
 		err = flush()
 	}
-	writeErr := writing.Wait()
-	if err := cmp.Or(writeErr, err); err != nil {
+	if err := writing.Wait(); err != nil {
+		return err
+	}
+	if err != nil {
 		return err
 	}
 	return w.close()

@@ -11,6 +11,7 @@ import (
 	"github.com/pongfit/pongfit/internal/labels"
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/provenance"
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/units"
 	"github.com/pongfit/pongfit/table"
 )
@@ -48,7 +49,7 @@ func (c *confirming) folder(kind, hosts string) string {
 func (c *confirming) railFlag() string {
 	for _, run := range c.night.Runs {
 		if device := run.Setup[provenance.RailSetting]; device != "" {
-			return " --rail " + shellWord(device)
+			return " --rail " + text.ShellWord(device)
 		}
 	}
 	return ""
@@ -56,8 +57,9 @@ func (c *confirming) railFlag() string {
 
 // ofUplink returns the shell command that measures the uplinks under load again.
 func (c *confirming) ofUplink(f *table.Finding) string {
+	name := switchOf(f)
 	return fmt.Sprintf("mpirun --map-by ppr:1:node pongfit collect bisection --topology topology.conf%s -o %s && "+
-		"pongfit fit %[2]s", c.railFlag(), c.folder("uplink "+switchOf(f), cmp.Or(f.Hosts, switchOf(f))))
+		"pongfit fit %[2]s", c.railFlag(), c.folder("uplink "+name, cmp.Or(f.Hosts, name)))
 }
 
 // confirmation says how to measure a cause again.
@@ -108,15 +110,5 @@ func (a *attribution) launcher(pairs []int32) string {
 			}
 		}
 	}
-	return "mpirun --host " + shellWord(strings.Join(hosts, ","))
-}
-
-var plainWord = regexp.MustCompile(`^[\w.,:@%+=/-]+$`)
-
-// shellWord quotes a text so that a shell takes it as one word.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "mpirun --host " + text.ShellWord(strings.Join(hosts, ","))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
 )
@@ -85,7 +86,7 @@ func (j *judging) decideDrain(v *Verdict) {
 		list := topology.Compress(alike)
 		j.doubt("either these %d of the %d nodes are slow, or they are another kind of node, such as an older generation. "+
 			"If they are, add --kind %s; if not, an earlier night (--history) will show it",
-			len(alike), nodes, shellWord("older="+list))
+			len(alike), nodes, text.ShellWord("older="+list))
 	}
 }
 

@@ -1,8 +1,9 @@
 package health
 
 import (
-	"net/netip"
 	"strings"
+
+	"github.com/pongfit/pongfit/internal/topology"
 )
 
 // roster finds tonight's hosts by the names that other nights and options have for them.
@@ -27,11 +28,7 @@ func newRoster(hosts []string) *roster {
 
 // shortName drops a host's domain and its capitals. An address stays whole.
 func shortName(host string) string {
-	if _, err := netip.ParseAddr(host); err == nil {
-		return host
-	}
-	short, _, _ := strings.Cut(strings.ToLower(host), ".")
-	return short
+	return strings.ToLower(topology.ShortName(host))
 }
 
 // place returns a host's place among tonight's, or -1.

@@ -164,8 +164,7 @@ func (u *uplinkJudge) holdAgainst(own *uplinkLoad, others []*uplinkLoad, whose s
 	for _, other := range others[len(others)/2:] {
 		above = append(above, math.Log(other.capacity()/usual.capacity()))
 	}
-	const madToSigma = 1.4826
-	sigma := max(madToSigma*stats.Median(above), math.Hypot(own.noise, usual.noise))
+	sigma := max(stats.MADToSigma*stats.Median(above), math.Hypot(own.noise, usual.noise))
 	lost := math.Log(usual.capacity() / own.capacity())
 	if min(lost, math.Log(own.oversubscription()/usual.oversubscription())) < u.least ||
 		lost < u.bar(sigma, len(above), len(u.tonight.uplinks)) {

@@ -148,7 +148,7 @@ func sizeRange(smallest, largest int64) string {
 	if smallest == largest {
 		return strings.TrimSpace(atSize(smallest))
 	}
-	return "from " + units.Size(max(smallest, 0)) + " to " + units.Size(largest)
+	return units.SizeRange(smallest, largest)
 }
 
 func (a *attribution) pairName(p int32) string {

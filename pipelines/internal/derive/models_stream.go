@@ -29,19 +29,20 @@ func (m Models) streamable() (*input.Input, error) {
 		return nil, nil
 	}
 	all, withPairs, byName := labels.Settings{}, labels.Settings{}, map[string]labels.Settings{}
-	survey := func(model *table.Model) error {
-		all.Add(&model.Key)
-		if model.SrcHost == "" {
+	err := store.WithFile(holders[0].Path, func(f *store.File) error {
+		return f.EachModel(surveyedColumns, func(model *table.Model) error {
+			all.Add(&model.Key)
+			if model.SrcHost == "" {
+				return nil
+			}
+			if byName[model.Name] == nil {
+				byName[model.Name] = labels.Settings{}
+			}
+			withPairs.Add(&model.Key)
+			byName[model.Name].Add(&model.Key)
 			return nil
-		}
-		if byName[model.Name] == nil {
-			byName[model.Name] = labels.Settings{}
-		}
-		withPairs.Add(&model.Key)
-		byName[model.Name].Add(&model.Key)
-		return nil
-	}
-	err := store.WithFile(holders[0].Path, func(f *store.File) error { return f.EachModel(surveyedColumns, survey) })
+		})
+	})
 	mustBeDerived := func(name string) bool { return len(byName[name]) < len(all) }
 	if err != nil || len(all) == 0 || len(withPairs) < len(all) || slices.ContainsFunc(m.names, mustBeDerived) {
 		return nil, err

@@ -50,7 +50,7 @@ func findFolders(found []candidate, log notice.Log) {
 		all[i] = found[i].folders
 	}
 	if warning := columns.SettleNights(all); warning != "" {
-		log.Say(notice.Warning, "%s", warning)
+		log.Warn(warning)
 	}
 }
 
@@ -210,7 +210,7 @@ func (o opener) interpret(inputs []*Input) ([]*Input, error) {
 		o.Log.Say(notice.Info, "%s", rule)
 	}
 	for _, warning := range notes.Warnings {
-		o.Log.Say(notice.Warning, "%s", warning)
+		o.Log.Warn(warning)
 	}
 	for _, skipped := range notes.Skipped {
 		o.Log.Say(notice.Partial, "%s", skipped)

@@ -32,7 +32,7 @@ func (r *repeats) say(log notice.Log, path string, result *ingest.Result) {
 		}
 		if !r.said[gist] {
 			r.said[gist] = true
-			log.Say(notice.Warning, "%s", warning)
+			log.Warn(warning)
 			continue
 		}
 		log.Say(notice.Info, "%s", warning)
