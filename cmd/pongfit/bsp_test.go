@@ -57,6 +57,7 @@ func wantHRelations(t *testing.T, spy testkit.Spy, procs int, run string) {
 var quickBSP = []string{"pongfit", "collect", "bsp", "--reps", "1", "--sizes", "64,40KiB", "--chunk", "4KiB", "--max-words", "9", "--problem-sizes", "64"}
 
 func TestEveryRankSendsAndReceivesH(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		spy := newSpy(t, family)
 		for i, flags := range [][]string{{"2"}, {"3"}, {"4"}, {"2", "--get"}, {"3", "--get", "--window", "create"}, {"2", "--window", "create"}} {
@@ -76,6 +77,7 @@ func TestEveryRankSendsAndReceivesH(t *testing.T) {
 }
 
 func TestFFTMatchesTheSerialTransform(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		dir := t.TempDir()
 		for _, procs := range []int{1, 2, 4} {

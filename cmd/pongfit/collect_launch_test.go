@@ -32,6 +32,7 @@ func briefly(collector string) []string {
 }
 
 func TestEveryCollectorKeepsGosMemoryFromMPIAndRecordsLabelsAndVisits(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, "duckdb")
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		spy := newSpy(t, family)
@@ -67,6 +68,7 @@ func TestEveryCollectorKeepsGosMemoryFromMPIAndRecordsLabelsAndVisits(t *testing
 }
 
 func TestCollectRefusesOtherLabelsAndHosts(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	dir := t.TempDir()
 	launch := func(flags ...string) []string {

@@ -130,6 +130,7 @@ func TestCollectStopsWhenTightOrCapped(t *testing.T) {
 }
 
 func TestCollectEndsAtTheTimeLimit(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		run := filepath.Join(t.TempDir(), "run")
 		r := testkit.Exec("", family.Local(3, "pongfit", "collect", "pingpong", "--sizes", "1MiB,4MiB", "--reps", "5000000", "--time-limit", "4s", "-o", run)...)
@@ -146,6 +147,7 @@ func TestCollectEndsAtTheTimeLimit(t *testing.T) {
 }
 
 func TestCollectRefusesBadLaunches(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, testkit.OpenMPI.Launcher(), testkit.MPICH.Launcher())
 	dir := t.TempDir()
 	pongfit(t, "synth", "--nodes", "2", "-o", filepath.Join(dir, "old"))
@@ -184,6 +186,7 @@ func TestCollectRefusesBadLaunches(t *testing.T) {
 }
 
 func TestBuildsAndWorksWithoutCgo(t *testing.T) {
+	testkit.Slow(t)
 	dir := t.TempDir()
 	program := filepath.Join(dir, "pure")
 	testkit.Run(t, "", "CGO_ENABLED=0", "go", "build", "-o", program, ".")

@@ -103,6 +103,7 @@ func TestCompareSaysWhyItHasNoSides(t *testing.T) {
 
 // Open MPI's limits count a header of 56 bytes, so 4 KiB and 32 KiB themselves are beyond them.
 func TestTheExampleFindsAMovedEagerLimit(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, testkit.OpenMPI.Launcher())
 	dir := t.TempDir()
 	recipe := testkit.Read(t, testkit.Root(), "examples", "eager-limit.toml")

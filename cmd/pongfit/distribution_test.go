@@ -15,6 +15,7 @@ import (
 )
 
 func TestAShiftedDriftingClockIsCorrected(t *testing.T) {
+	testkit.Slow(t)
 	if testkit.Need(t, "unshare", "duckdb"); os.Geteuid() != 0 {
 		testkit.Missing(t, "root, for a time namespace")
 	}
@@ -42,6 +43,7 @@ func TestAShiftedDriftingClockIsCorrected(t *testing.T) {
 }
 
 func TestEveryCollectiveIsChecked(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		spy := newSpy(t, family)
 		testkit.Run(t, spy.Dir, family.Local(4, "pongfit", "collect", "collective", "--procs", "2,3,4", "--sizes", "1,70001", "--reps", "2", "--rank-times", "-o", "run")...)

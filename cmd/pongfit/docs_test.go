@@ -35,12 +35,16 @@ func manualPages(t *testing.T) []string {
 //
 //	go test ./cmd/pongfit -run 'TestDocs$/^docs.models.md'
 func TestDocs(t *testing.T) {
+	testkit.NotShort(t)
 	for _, page := range manualPages(t) {
 		t.Run(strings.ReplaceAll(page, "/", "."), func(t *testing.T) { followPage(t, page) })
 	}
 }
 
 func followPage(t *testing.T, page string) {
+	if page == "docs/comparing.md" { // it launches MPI dozens of times
+		testkit.Slow(t)
+	}
 	path := filepath.Join(testkit.Root(), page)
 	content := testkit.Read(t, path)
 	steps, err := transcript.Parse(content)

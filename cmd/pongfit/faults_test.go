@@ -79,6 +79,7 @@ func TestANightGetsPastAHang(t *testing.T) {
 }
 
 func TestALongRoundIsNoStall(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		run := filepath.Join(t.TempDir(), "run")
 		r := testkit.Exec("", family.Local(3, "pongfit", "collect", "pingpong", "--sizes", "4MiB", "--max-reps", "100000", "--precision", "1e-9", "--size-budget", "1m",
@@ -90,6 +91,7 @@ func TestALongRoundIsNoStall(t *testing.T) {
 }
 
 func TestSIGTERMLeavesARunToResume(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		run := filepath.Join(t.TempDir(), "run")
 		command := family.Local(3, "pongfit", "collect", "pingpong", "--sizes", "8,16MiB", "--reps", "100", "--retests", "0", "--resume", "-o", run)
@@ -152,6 +154,7 @@ func killEverywhere(t *testing.T, times int, seed uint64, prepare func() string,
 }
 
 func TestSIGKILLAtAnyMoment(t *testing.T) {
+	testkit.Slow(t)
 	same := func() func(string) {
 		var want map[string]string
 		return func(dir string) {

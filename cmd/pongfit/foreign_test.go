@@ -31,6 +31,7 @@ func seriesIn(t *testing.T, stdout string) string {
 }
 
 func TestOtherProgramsTablesAreNeitherMisreadNorPooled(t *testing.T) {
+	testkit.NotShort(t)
 	if testkit.Exec("", testkit.Python(), "-c", "import duckdb, pandas, polars, pyarrow").Code != 0 {
 		testkit.Missing(t, "duckdb, pandas, polars and pyarrow for Python")
 	}

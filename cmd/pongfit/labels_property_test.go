@@ -104,6 +104,7 @@ func wordsOf(command, input string, more ...string) []string {
 }
 
 func TestOtherLabelsChangeNoResult(t *testing.T) {
+	testkit.Slow(t)
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			own, other := drawFabrics(rand.New(rand.NewPCG(seed, 14)))

@@ -135,6 +135,7 @@ func TestLoudNeighboursSlowWhatSharesTheirUplink(t *testing.T) {
 }
 
 func TestTheLoadCollectorsRefuseDamageStopInTimeAndResume(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		spy := newSpy(t, family)
 		for _, name := range []string{"stream", "bisection", "congestion"} {
@@ -170,6 +171,7 @@ func TestTheLoadCollectorsRefuseDamageStopInTimeAndResume(t *testing.T) {
 
 // Each uplink carries no more than one card, so an all-to-all takes as long as the bytes that cross it.
 func TestPredictionsShareAFullUplink(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, "smpicc", "smpirun", "duckdb")
 	program := filepath.Join(t.TempDir(), "alltoall")
 	testkit.Run(t, "", "smpicc", filepath.Join(testkit.Root(), "internal/testkit/testdata/alltoall.c"), "-o", program)

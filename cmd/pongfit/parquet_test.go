@@ -102,6 +102,7 @@ func TestDuckDBsFilesAreInput(t *testing.T) {
 }
 
 func TestPandasReadsAndWritesOurTables(t *testing.T) {
+	testkit.NotShort(t)
 	if testkit.Exec("", testkit.Python(), "-c", "import pandas, pyarrow").Code != 0 {
 		testkit.Missing(t, "pandas and pyarrow")
 	}

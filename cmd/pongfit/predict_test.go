@@ -55,6 +55,7 @@ func TestPredictFromModels(t *testing.T) {
 }
 
 func TestPredictAgainstTheRealPrograms(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		dir := t.TempDir()
 		in := func(name string) string { return filepath.Join(dir, name) }

@@ -204,6 +204,7 @@ func TestATypeKeepsItsNamesBehindAnAlias(t *testing.T) {
 
 // Another module's go.mod takes in only part of ours, so it can fail to resolve where ours does.
 func TestAnotherModuleTidiesAndRunsAJob(t *testing.T) {
+	testkit.Slow(t)
 	dir := t.TempDir()
 	testkit.Write(t, dir, "main.go", testkit.Read(t, "testdata", "outside", "main.go"))
 	testkit.Write(t, dir, "times.csv", "size_bytes,time_s\n0,1e-6\n1000,2e-6\n2000,3e-6\n3000,4e-6\n")

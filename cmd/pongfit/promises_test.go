@@ -50,6 +50,7 @@ func columnNames[T any](name string, columns []schema.Column[T], row *T) (lines 
 
 // TestPromisedNames holds the first promise: a line may be added to the listing, and never changed or taken out.
 func TestPromisedNames(t *testing.T) {
+	testkit.NotShort(t)
 	lines := slices.Concat(commandNames((&app{console: &console{}}).root()),
 		columnNames("summaries", schema.Summaries, new(table.Summary)), columnNames("histograms", schema.Histograms, new(schema.BinRow)),
 		columnNames("models", schema.Models, &schema.ModelRow{Model: new(table.Model)}), columnNames("topology", schema.Topology, new(table.Membership)),
@@ -133,6 +134,7 @@ func TestStoredFormats(t *testing.T) {
 }
 
 func TestAFlippedByteIsNeverAWrongNumber(t *testing.T) {
+	testkit.Slow(t)
 	paths, _ := filepath.Glob(filepath.Join("testdata", "format1", "data", "results", "*", "*.parquet"))
 	paths = append(paths, filepath.Join("testdata", "format1", "data", "samples", "2026-01-31", "pingpong", "part-00000.parquet"))
 	random, dir, refused := rand.New(rand.NewPCG(1, 1)), t.TempDir(), 0

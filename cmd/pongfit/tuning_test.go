@@ -211,6 +211,7 @@ func scaled(pattern string, size int) string {
 }
 
 func TestAPlainProgramFollowsTheFileOnBothSidesOfASwitch(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		s := newTuningSite(t, family)
 		s.collect(2, "--sizes", "8", "--reps", "1")
@@ -264,6 +265,7 @@ func TestAPlainProgramFollowsTheFileOnBothSidesOfASwitch(t *testing.T) {
 
 // Each algorithm in turn is made the winner, above and below a switch.
 func TestAnyProgramGetsRightResultsUnderTheFile(t *testing.T) {
+	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
 		s := newTuningSite(t, family)
 		s.collect(2, "--sizes", "8", "--reps", "1")

@@ -107,6 +107,7 @@ func published(t *testing.T, run string) (sums []string) {
 
 // Each run is killed and resumed until it is complete. Half have several writers.
 func TestKillingAnyRankLosesNothingPublished(t *testing.T) {
+	testkit.Slow(t)
 	testkit.Need(t, testkit.MPICH.Launcher(), testkit.OpenMPI.Launcher())
 	const ranks, reps = 4, 30
 	random := rand.New(rand.NewPCG(1, 0))
@@ -196,6 +197,7 @@ func TestARecipeSamplesPartnersWhenAllPairsWillNotFit(t *testing.T) {
 }
 
 func TestLongWorkIsForecastAndImpossibleWorkRefused(t *testing.T) {
+	testkit.Slow(t)
 	dir := t.TempDir()
 	r := pongfitExit(t, []int{exitFailed}, "synth", "--nodes", "100000", "-o", filepath.Join(dir, "huge"))
 	if _, err := os.Stat(filepath.Join(dir, "huge")); err == nil || !strings.Contains(r.Stderr, "TB of disk, and") {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/pongfit/pongfit/internal/testkit"
+
 	"github.com/pongfit/pongfit/table"
 )
 
@@ -80,6 +82,7 @@ func isDecided(row table.Comparison) bool {
 }
 
 func TestLikeAgainstLikeRarelyGivesAVerdict(t *testing.T) {
+	testkit.Slow(t)
 	usual, slight := normal(0.05), normal(0.01)
 	for name, e := range map[string]experiment{
 		"8 launches a side":        {launches: [2]int{8, 8}, level: usual, shape: slight},

@@ -59,6 +59,7 @@ func readSamples(path string) (all []table.Series, err error) {
 }
 
 func TestSamplesComeBackWhole(t *testing.T) {
+	testkit.NotShort(t)
 	path := filepath.Join(t.TempDir(), "s.parquet")
 	want := []*table.Series{someSeries(0, 7), someSeries(1, ownRows+9), someSeries(2, 5)}
 	want[2].SrcHost, want[2].DstRank = "", table.Some(0)

@@ -16,12 +16,11 @@ func NotShort(t testing.TB) {
 	}
 }
 
-// Slow leaves a test to make test ALL=1. So are all that need several hosts or Slurm.
+// Slow leaves a test to make test ALL=1. Those that need several hosts or Slurm are left to it without saying so.
 func Slow(t testing.TB) {
 	t.Helper()
 	NotShort(t)
 	if os.Getenv("PONGFIT_TEST_ALL") != "1" {
 		t.Skip("left to make test ALL=1")
 	}
-	t.Log("in the slow tier")
 }

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/pongfit/pongfit/internal/testkit"
 )
 
 // cluster is a generated one: sizes are the hosts in a group at each level below the top.
@@ -65,6 +67,7 @@ func slowSeats(compound bool) func(a, b int) float64 {
 }
 
 func TestHierarchyIsRecoveredExactly(t *testing.T) {
+	testkit.NotShort(t)
 	for name, c := range map[string]cluster{
 		"flat 8":          {8, nil, 1, 0.05, nil},
 		"flat 64":         {64, nil, 1, 0.05, nil},

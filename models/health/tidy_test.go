@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/pongfit/pongfit/internal/testkit"
+
 	"github.com/pongfit/pongfit/ingest/synth"
 	"github.com/pongfit/pongfit/table"
 	"github.com/pongfit/pongfit/transform"
@@ -72,6 +74,7 @@ func neighbours(c *synth.Cluster, host string) string {
 }
 
 func TestPlantedFaultsGetTheRightBlameAlone(t *testing.T) {
+	testkit.Slow(t)
 	var wrong, alarms atomic.Int32
 	t.Run("all", func(t *testing.T) {
 		for _, kind := range []string{"node", "link", "uplink", "two", "cluster", "healthy"} {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pongfit/pongfit/internal/testkit"
+
 	"github.com/pongfit/pongfit/ingest/synth"
 	"github.com/pongfit/pongfit/internal/topology"
 	"github.com/pongfit/pongfit/table"
@@ -186,6 +188,7 @@ func synthTrials(t *testing.T, o synth.Options) []trial {
 }
 
 func TestUntidyClustersOfSynth(t *testing.T) {
+	testkit.NotShort(t)
 	var s score
 	t.Run("all", func(t *testing.T) {
 		for background, change := range synthBackgrounds {
@@ -290,6 +293,7 @@ func (f fabric) trials(seed uint64, night int) []trial {
 }
 
 func TestUntidyClustersOfOtherMake(t *testing.T) {
+	testkit.NotShort(t)
 	var s score
 	t.Run("all", func(t *testing.T) {
 		for background, f := range fabrics {

@@ -64,6 +64,7 @@ func steady() Data {
 var instant = &LogGP{}
 
 func TestTheSlowestOfExponentialWaits(t *testing.T) {
+	testkit.NotShort(t)
 	const program = "repeat 400\n compute exponential(1ms)\n barrier\nend"
 	for _, procs := range []int{1, 4, 64} {
 		harmonic := 0.0
@@ -81,6 +82,7 @@ func TestTheSlowestOfExponentialWaits(t *testing.T) {
 }
 
 func TestARareTailGrowsWithTheRanks(t *testing.T) {
+	testkit.NotShort(t)
 	data := Data{Messages: []Messages{messages(1, 1, 1, 8, map[float64]int64{10e-6: 999, 0.2: 1})}}
 	const ring = "repeat 100\n isend 8 to (rank+1) % p\n recv from (rank-1) % p\n wait\n barrier\nend"
 	data.Messages = append(data.Messages, Messages{Histogram: table.Histogram{Key: table.Key{Op: "barrier", Metric: "span"}, Bins: []table.Bin{{Index: 1, N: 1}}}})

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pongfit/pongfit/internal/testkit"
+
 	"github.com/pongfit/pongfit/ingest/collect/internal/sampling"
 	"github.com/pongfit/pongfit/internal/stats"
 	"github.com/pongfit/pongfit/internal/visits"
@@ -57,6 +59,7 @@ func measure(rule Rule, each time.Duration, visit func(n int) []float64) *sampli
 // The cases run from one that stops at the first look to one that nearly always reaches the most repetitions.
 // Optional stopping does most harm between the two.
 func TestIntervalsHoldWhereTheRuleStops(t *testing.T) {
+	testkit.NotShort(t)
 	const trials = 1000
 	for _, s := range []source{
 		{noise: 0.03, skewed: true},
