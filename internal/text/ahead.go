@@ -1,50 +1,56 @@
 package text
 
+import "strings"
+
 // LinesAhead reads a Scanner's lines on another core, for a parser that takes about as long as the reading.
 type LinesAhead struct {
 	scanner *Scanner
-	batches chan []string
+	batches chan string // of lines, each with its end
 	stop    chan struct{}
-	batch   []string
+	batch   string
 	line    int
 }
 
-// ReadAhead takes over the remaining lines. Close the result after use.
+// ReadAhead takes over the lines that have not been scanned. Close the result after use.
 func (s *Scanner) ReadAhead() *LinesAhead {
-	a := &LinesAhead{scanner: s, batches: make(chan []string, 4), stop: make(chan struct{}), line: s.line}
+	a := &LinesAhead{scanner: s, batches: make(chan string, 8), stop: make(chan struct{}), line: s.line}
 	go a.read()
 	return a
 }
 
 func (a *LinesAhead) read() {
-	const batchLines, batchBytes = 1 << 12, 1 << 20
+	const batchBytes = 1 << 16
 	defer close(a.batches)
-	for {
-		batch, size := make([]string, 0, batchLines), 0
-		for len(batch) < batchLines && size < batchBytes && a.scanner.Scan() {
-			batch = append(batch, a.scanner.Text())
-			size += len(a.scanner.Text())
-		}
-		if len(batch) == 0 {
-			return
+	var batch []byte
+	for a.scanner.lines.Scan() {
+		batch = append(append(batch, a.scanner.lines.Bytes()...), '\n')
+		a.scanner.line++
+		if len(batch) < batchBytes {
+			continue
 		}
 		select {
-		case a.batches <- batch:
 		case <-a.stop:
 			return
+		default:
+			a.batches <- string(batch) // Close empties the channel, so this cannot wait for good
+			batch = batch[:0]
 		}
+	}
+	if len(batch) > 0 {
+		a.batches <- string(batch)
 	}
 }
 
 // Next returns the next line, if there is one.
 func (a *LinesAhead) Next() (line string, ok bool) {
-	if len(a.batch) == 0 {
+	if a.batch == "" {
 		a.batch, ok = <-a.batches
 		if !ok {
 			return "", false
 		}
 	}
-	line, a.batch = a.batch[0], a.batch[1:]
+	end := strings.IndexByte(a.batch, '\n')
+	line, a.batch = a.batch[:end], a.batch[end+1:]
 	a.line++
 	return line, true
 }

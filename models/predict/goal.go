@@ -51,7 +51,12 @@ func newGraph(s *schedule) *graph {
 
 func (g *graph) issue(m *machine, rank, i int32) {
 	n := &g.ranks[rank][i]
-	m.issue(op{amount: n.amount, rank: rank, peer: n.peer, tag: n.tag, at: i, kind: n.kind, cpu: n.cpu, nic: n.nic})
+	o := op{amount: n.amount, rank: rank, peer: n.peer, tag: n.tag, at: i, kind: n.kind, cpu: n.cpu, nic: n.nic}
+	o.ref = n.edges // how many wait for it, so that most ops end without their node being fetched again
+	if i > 0 {
+		o.ref -= g.ranks[rank][i-1].edges
+	}
+	m.issue(o)
 }
 
 func (g *graph) advance(m *machine, rank int32) error {
@@ -74,11 +79,11 @@ func (g *graph) advance(m *machine, rank int32) error {
 }
 
 func (g *graph) follow(o *op, atStart bool) {
-	nodes, from := g.ranks[o.rank], int32(0)
-	if o.at > 0 {
-		from = nodes[o.at-1].edges
+	if o.ref == 0 {
+		return
 	}
-	for _, next := range g.edges[o.rank][from:nodes[o.at].edges] {
+	end := g.ranks[o.rank][o.at].edges
+	for _, next := range g.edges[o.rank][end-o.ref : end] {
 		if next < 0 != atStart {
 			continue
 		}
