@@ -191,7 +191,9 @@ func TestARecipeSamplesPartnersWhenAllPairsWillNotFit(t *testing.T) {
 			t.Errorf("the choice is not told in:\n%s", said)
 		}
 	}
-	if verdict := pongfit(t, "check", run).Stdout; strings.Contains(verdict, "unmeasured") {
+	// Twelve ranks on a few cores are not alike, so as in the recipe only missing pairs can be a finding.
+	verdict := pongfit(t, "check", run, "--min-slowdown", "100000%").Stdout
+	if strings.Contains(verdict, "unmeasured") {
 		t.Error(verdict)
 	}
 }
