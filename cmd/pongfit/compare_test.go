@@ -115,7 +115,14 @@ func TestTheExampleFindsAMovedEagerLimit(t *testing.T) {
 		t.Errorf("there are %d runs", len(runs))
 	}
 	said := pongfit(t, "compare", "latest", "--by", "eager").Stdout
-	wantInOrder(t, said, "The eager limit moved from 4040 B in eager=4KiB to 32712 B in eager=32KiB")
+	// The setting counts the library's headers, which leave 56 bytes less in Open MPI 4 and 80 in Open MPI 5.
+	isMoved := func(header int) bool {
+		const moved = "The eager limit moved from %d B in eager=4KiB to %d B in eager=32KiB"
+		return strings.Contains(said, fmt.Sprintf(moved, 4096-header, 32768-header))
+	}
+	if !isMoved(56) && !isMoved(80) {
+		t.Errorf("the limits are not those that were set:\n%s", said)
+	}
 	between := 0
 	for _, row := range rowsOf(t, "compare", "latest", "--by", "eager") {
 		if size, verdict := row.Num("size_bytes"), row.Text("verdict"); size > 4040 && size <= 32712 &&
