@@ -113,6 +113,13 @@ func (l *Library) Misfit(op string, a Algorithm, procs int, size int64) string {
 	return ""
 }
 
+// isChecked reports whether one of Open MPI's algorithms has been tried with awkward types, operations and buffers.
+// Later releases add others, of which Open MPI 5's sparbit allgather gives wrong results for some of those.
+func isChecked(op, name string) bool {
+	_, isUsual := UsualOpenMPI().Find(op, name)
+	return isUsual
+}
+
 // Hazard says why an algorithm may not go into a rule, which would hold for every program, or is empty.
 func (l *Library) Hazard(op, name string) string {
 	isOneOf := func(names string) bool { return slices.Contains(strings.Fields(names), name) }
@@ -124,6 +131,8 @@ func (l *Library) Hazard(op, name string) string {
 		return "the file cannot name it as it was measured"
 	case l.Family == MPICH || name == Unrivalled: // MPICH's tree can ask about the operation
 		return ""
+	case !isChecked(op, name):
+		return "it is not known to give every program the right result"
 	case isReduction(op) && !isOneOf(inOrder):
 		return "it gives wrong results for an operation that does not commute"
 	case op == "bcast" && !isOneOf(wholeMessages) || op == "bcast" && a.Segment > 0:
