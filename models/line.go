@@ -51,7 +51,12 @@ func (m *moments) sse() float64 {
 }
 
 func (m *moments) segment() Segment {
+	// Equal times can leave a slope of rounding error, which would read as an enormous bandwidth.
+	const rounding = 1e-14
 	a, b, _ := m.line()
+	if b*m.x < rounding*m.y {
+		b = 0
+	}
 	return Segment{Intercept: a + b*envelope, Slope: b}
 }
 

@@ -179,3 +179,16 @@ func TestHeldOutErrorOnRealData(t *testing.T) {
 		t.Errorf("taurus: %q", m.Warning)
 	}
 }
+
+// OSU prints two decimals, so small sizes often have the very same time.
+func TestEqualTimesHaveNoSlope(t *testing.T) {
+	for hundredths := 100; hundredths < 400; hundredths++ {
+		flat := Curve{{0, float64(hundredths) * 1e-8, 0}}
+		for _, name := range []string{"piecewise", "hockney"} {
+			_, c := fitOne(t, name, noisy(flat, "0:16", 0, 0), Options{})
+			if len(c) != 1 || c[0].Slope != 0 {
+				t.Fatalf("%s of %v is %v", name, flat, c)
+			}
+		}
+	}
+}
