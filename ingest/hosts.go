@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -23,6 +24,8 @@ type namedPairs struct {
 	kinds    []table.Key // of the tables that have taken it
 	awaited  bool        // a table has taken it, and has no row yet
 	example  table.Key   // of the first table that took any
+
+	overruled string // the first pair that a launch named and --hosts replaced
 }
 
 // laterNaming is a line that names the hosts of the tables before it, back to the line from.
@@ -162,6 +165,7 @@ func (r *reader) addHosts(key *table.Key) {
 		}
 	case r.Hosts != nil:
 		hosts = r.Hosts
+		r.warnOfOverruledPairs()
 	case l.rankHosts[0] != "" && l.rankHosts[1] != "" && takeKind(&l.kinds, key):
 		hosts = l.rankHosts[:]
 	case p.all == nil && r.HostsInName(r.name) != nil:
@@ -173,6 +177,25 @@ func (r *reader) addHosts(key *table.Key) {
 		return
 	}
 	key.SrcHost, key.DstHost = hosts[0], hosts[1]
+}
+
+// warnOfOverruledPairs warns where --hosts makes one pair of launches that name different ones.
+// It may well give one pair other names than the launches do.
+func (r *reader) warnOfOverruledPairs() {
+	hosts := r.launch.commandHosts
+	if ranks := r.launch.rankHosts; ranks[0] != "" && ranks[1] != "" {
+		hosts = ranks[:]
+	}
+	if hosts == nil {
+		return
+	}
+	p := &r.pairs
+	pair := min(hosts[0], hosts[1]) + "," + max(hosts[0], hosts[1])
+	p.overruled = cmp.Or(p.overruled, pair)
+	if pair != p.overruled {
+		r.warnOnce("%s: its launches name different pairs, but --hosts gives all their tables to %s; "+
+			"leave out --hosts to keep them apart", r.name, strings.Join(r.Hosts, ","))
+	}
 }
 
 // markMeasured notes that the current table has a row.

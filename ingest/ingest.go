@@ -216,7 +216,7 @@ func (r *reader) finish() error {
 			r.name, cmp.Or(r.result.Format, r.Format))
 	case r.nameless > 1:
 		r.warn("%s: %d tables name no hosts, so each is kept apart under its own run_id; "+
-			"name them with --host-pattern or --hosts", r.name, r.nameless)
+			"name them with --host-pattern, or with --hosts if all are of one pair", r.name, r.nameless)
 	}
 	if r.plainHeaderLine > 0 && r.result.Format != plainFormat {
 		r.warn("%s:%d: this table is passed over, since the file holds a benchmark's own output; "+

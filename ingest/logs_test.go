@@ -170,6 +170,20 @@ func TestHostsAfterTheirTables(t *testing.T) {
 	})
 }
 
+func TestHostsFlagWarnsWhereItMakesOnePairOfSeveral(t *testing.T) {
+	const want = "2 pingpong half_rtt x,y: 8=1.5\n2 pingpong half_rtt x,y run id.2: 8=1.5"
+	given := Options{Hosts: []string{"x", "y"}}
+	command := func(hosts string) string { return "$ mpirun -H " + hosts + " osu_latency\n" + latency }
+	ranks := func(second string) string {
+		return "[0] MPI startup(): 0 11 a {0}\n[0] MPI startup(): 1 12 " + second + " {0}\n" + latency
+	}
+	checkReadings(t, map[string]reading{
+		"commands":   {content: command("a,b") + command("a,c"), options: given, want: want, warning: "different pairs"},
+		"placements": {content: ranks("b") + ranks("c"), options: given, want: want, warning: "different pairs"},
+		"one pair":   {content: command("a,b") + command("b,a"), options: given, want: want},
+	})
+}
+
 func TestMissingPairs(t *testing.T) {
 	checkReadings(t, map[string]reading{
 		"a title alone": {
