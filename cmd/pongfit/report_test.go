@@ -66,7 +66,11 @@ func (b *tab) wantEvidence(kind string, args ...string) {
 		b.want("#pair-ratio", "95th percentile over median")
 	} else {
 		b.want("#views :checked", rows[0].Text("metric")+" at "+quoted[3])
-		b.want("#pair-time", "at fault", "similar pairs", "expected")
+		standard := "expected"
+		if strings.Contains(evidence, "--max-latency") {
+			standard = "required"
+		}
+		b.want("#pair-time", "at fault", "similar pairs", standard)
 	}
 	if got := number(shown[1], shown[2]); math.Abs(got/want-1) > 0.007 {
 		b.Errorf("the map says %s for: %s", b.text("#cell"), evidence)

@@ -11,12 +11,12 @@ import (
 
 	"github.com/pongfit/pongfit/internal/ops"
 	"github.com/pongfit/pongfit/internal/options"
+	"github.com/pongfit/pongfit/internal/overview"
 	"github.com/pongfit/pongfit/internal/retest"
 	"github.com/pongfit/pongfit/internal/schema"
 	"github.com/pongfit/pongfit/internal/text"
 	"github.com/pongfit/pongfit/pipelines"
 	"github.com/pongfit/pongfit/table"
-	"github.com/pongfit/pongfit/transform"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -152,20 +152,20 @@ func (a *app) printTopology(s *style, job *pipelines.Job) error {
 
 // printOverview prints a row per size: for one pair its summary, and for several their spread.
 func (a *app) printOverview(job *pipelines.Job) error {
-	var overview transform.Overview
+	var spreads overview.Overview
 	err := retest.Only(job.EachSummary)(func(s *table.Summary) error {
-		overview.Add(s)
+		spreads.Add(s)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	rows := overview.Rows()
+	rows := spreads.Rows()
 	// What a load does shows only when its times are held against those without it.
-	if !slices.ContainsFunc(rows, func(row *transform.Spread) bool { return !ops.IsOfLoadModel(row.Key.Op) }) {
+	if !slices.ContainsFunc(rows, func(row *overview.Spread) bool { return !ops.IsOfLoadModel(row.Key.Op) }) {
 		return a.printModels(&style{}, job, false)
 	}
-	if !slices.ContainsFunc(rows, func(row *transform.Spread) bool { return row.Count > 1 }) {
+	if !slices.ContainsFunc(rows, func(row *overview.Spread) bool { return row.Count > 1 }) {
 		return a.printSummaries(&style{}, func(each func(*table.Summary) error) error {
 			for _, row := range rows {
 				if err := each(&row.First); err != nil {
@@ -175,7 +175,7 @@ func (a *app) printOverview(job *pipelines.Job) error {
 			return nil
 		})
 	}
-	slices.SortFunc(rows, func(x, y *transform.Spread) int { return schema.CompareKeys(&x.Key, &y.Key) })
+	slices.SortFunc(rows, func(x, y *overview.Spread) int { return schema.CompareKeys(&x.Key, &y.Key) })
 	times := &aligned{headings: []string{"size", "pairs", "fastest", "median", "slowest", "slowest pair"}}
 	rates := &aligned{headings: []string{"size", "pairs", "best " + rateHeading, "median", "worst", "slowest pair"}}
 	for _, row := range rows {

@@ -23,6 +23,7 @@ func (p *pairs) exhibits(v *health.Verdict) []map[string]any {
 			continue
 		}
 		all[i]["pair"], all[i]["faulty"], all[i]["expected"] = e.Pair, e.Faulty, f.Expected
+		all[i]["isOfLimit"] = e.IsOfLimit
 		if e.Sizes != nil {
 			all[i]["curves"] = curvesOf(e)
 		}

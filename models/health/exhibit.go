@@ -12,6 +12,8 @@ type Exhibit struct {
 	Layer  int    // its place in Picture.Layers, or -1
 	Switch string // whose uplink has lost capacity
 
+	IsOfLimit bool // the finding's expected value is an acceptance limit
+
 	Pair   [2]int32 // the one whose numbers the finding quotes, as places in Picture.Hosts
 	Faulty [2]int64 // the least and the largest size at fault
 
@@ -45,7 +47,7 @@ func (a *attribution) quote(c *cause, pair int32, size int64) quotation {
 
 func (p *Picture) addExhibits(v *Verdict) {
 	for i := range v.Findings {
-		e := Exhibit{Layer: -1}
+		e := Exhibit{Layer: -1, IsOfLimit: isOfLimit(&v.Findings[i])}
 		if f := &v.Findings[i]; f.Metric == capacityMetric {
 			e.Switch = switchOf(f)
 		} else if r := v.reports[i]; r != nil {

@@ -6,7 +6,8 @@
  * @typedef {{operation: string, measurement: string, isRate: boolean, kind: string, size: number, isDirected: boolean,
  *   list: ListData, now: number, change: number}} Layer
  * @typedef {{own: number[][], low: number[][], usual: number[][], high: number[][], earlier: number[][][]}} Curves
- * @typedef {{hosts: number[], layer: number, isGap: boolean, pair?: number[], faulty?: number[], expected?: number, curves?: Curves}} Exhibit
+ * @typedef {{hosts: number[], layer: number, isGap: boolean, pair?: number[], faulty?: number[], expected?: number,
+ *   isOfLimit?: boolean, curves?: Curves}} Exhibit
  * @typedef {{hosts: string[], order: number[], levels: {names: string[], of: number[]}[], model: string, nights: string[],
  *   measurement: string, isRate: boolean, list: ListData, sizes: {size: number, now: number, change: number}[],
  *   fits: {counts: number, starts: number, intercepts: number, slopes: number}, layers: Layer[], exhibits: Exhibit[],

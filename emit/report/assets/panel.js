@@ -44,7 +44,7 @@ function showPair(pairs, views, view, [a, b], exhibit) {
   const lines = linesOf(curves, layer ? "this pair on each earlier night" : "its median on earlier nights");
   lines.push({ name: `${data.model} fit`, points: fittedCurve(segments, curves.own), colour: colour(1), faint: true });
   lines.push({ name: "this pair", points: curves.own, colour: colour(0), marks: true, bare: segments.length > 0 });
-  lines.push({ name: "expected", points: expected, colour: colour(6), marks: true, bare: true });
+  lines.push({ name: layer && exhibit.isOfLimit ? "required" : "expected", points: expected, colour: colour(6), marks: true, bare: true });
   const [least, most] = [curves.own[0][0], curves.own[curves.own.length - 1][0]];
   drawChart(find("#pair-time"), lines.map((l) => ({ ...l, points: shown(l.points ?? []), upTo: l.upTo && shown(l.upTo) })), bySize,
     { title: isRate ? `rate: ${measurement.split(",")[0]}` : measurement, format, scale: "log" },

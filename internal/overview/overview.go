@@ -1,4 +1,5 @@
-package transform
+// Package overview says how the times of many pairs are spread, size by size.
+package overview
 
 import (
 	"slices"
