@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -39,8 +38,8 @@ type point struct {
 // measure works out the ratio and its scatter at each size that both sides have.
 func (m *match) measure() {
 	for i, one := range m.sides {
-		m.observations[i] = one.curves[m.own[i]]
-		slices.SortStableFunc(m.observations[i], func(a, b observation) int { return cmp.Compare(a.size, b.size) })
+		m.observations[i] = sortedBySize(one.curves[m.own[i]])
+		one.curves[m.own[i]] = m.observations[i] // so that only one copy is kept
 	}
 	m.choosePairing()
 	sizes := [2]map[int64][]observation{usualSizes(m.observations[base]), usualSizes(m.observations[other])}
@@ -126,6 +125,26 @@ func (m *match) loneHosts(ours, theirs map[int32]bool) string {
 		return ""
 	}
 	return ", with all those of " + hostList(slices.Collect(maps.Keys(hosts)))
+}
+
+// sortedBySize returns observations in order of size, and otherwise as they came. There may be millions of them
+// at a few sizes, so it is a counting sort.
+func sortedBySize(observations []observation) []observation {
+	counts := map[int64]int{}
+	for _, o := range observations {
+		counts[o.size]++
+	}
+	next, start := map[int64]int{}, 0
+	for _, size := range slices.Sorted(maps.Keys(counts)) {
+		next[size] = start
+		start += counts[size]
+	}
+	sorted := make([]observation, len(observations))
+	for _, o := range observations {
+		sorted[next[o.size]] = o
+		next[o.size]++
+	}
+	return sorted
 }
 
 // bySize cuts observations that are in order of size.

@@ -66,26 +66,15 @@ func (p *point) estimate(how pairing) bool {
 
 // link makes the units, and ties them to the blocks that both sides measured.
 func (p *point) link(how pairing) (links []link, blocks int) {
-	var numbers numbering.Of[[2]int32]
-	var sides [][2]bool // by block
-	var blockOf [2][]int32
-	for side, observations := range p.observations {
-		for _, o := range observations {
-			var block [2]int32
-			if how.byPair {
-				block[0] = o.pair
-			}
-			if how.byLaunch {
-				block[1] = o.launch
-			}
-			number := numbers.Number(block)
-			if int(number) == len(sides) {
-				sides = append(sides, [2]bool{})
-			}
-			sides[number][side], blockOf[side] = true, append(blockOf[side], number)
+	blockOf, blocks := p.numberBlocks(how)
+	sides := make([][2]bool, blocks)
+	for side, numbers := range blockOf {
+		for _, block := range numbers {
+			sides[block][side] = true
 		}
 	}
 	var units numbering.Of[unit]
+	links = make([]link, 0, len(blockOf[base])+len(blockOf[other]))
 	for side, observations := range p.observations {
 		for i, o := range observations {
 			if block := blockOf[side][i]; sides[block][1-side] {
@@ -94,7 +83,26 @@ func (p *point) link(how pairing) (links []link, blocks int) {
 		}
 	}
 	p.units = units.Values
-	return links, len(sides)
+	return links, blocks
+}
+
+// numberBlocks returns the block of each observation, and a number above them all. Some numbers may go unused.
+func (p *point) numberBlocks(how pairing) (blockOf [2][]int32, blocks int) {
+	var ofLaunches numbering.Of[[2]int32]
+	for side, observations := range p.observations {
+		blockOf[side] = make([]int32, len(observations))
+		for i, o := range observations {
+			var block int32
+			if how.byPair {
+				block = o.pair
+			}
+			if how.byLaunch {
+				block = ofLaunches.Number([2]int32{block, o.launch})
+			}
+			blockOf[side][i], blocks = block, max(blocks, int(block)+1)
+		}
+	}
+	return blockOf, blocks
 }
 
 // findStrata puts units that share a block, directly or through others, in one stratum.
