@@ -16,7 +16,8 @@ type recording struct {
 	places map[int64]map[int32]int32 // by communicator: each member's rank in it
 }
 
-// Recorded returns the program of a trace that pongfit trace has made.
+// Recorded returns the program of a trace that pongfit trace has made. Only this module can open a trace for it;
+// other programs give the folder to pipelines.Job.Predict.
 func Recorded(t *calls.Trace) (*Program, error) {
 	survey, err := t.Survey()
 	if err != nil {
