@@ -97,11 +97,18 @@ func TestSIGTERMLeavesARunToResume(t *testing.T) {
 		command := family.Local(3, "pongfit", "collect", "pingpong", "--sizes", "8,16MiB", "--reps", "100", "--retests", "0", "--resume", "-o", run)
 		first := testkit.Start(t, "", command...)
 		testkit.Await(t, filepath.Join(run, "part-00000.parquet"))
-		if err := first.Process.Signal(syscall.SIGTERM); err != nil {
-			t.Fatal(err)
+		told := []*os.Process{first.Process}
+		if family == testkit.OpenMPI {
+			// Its launcher holds the signal back for a second, in which a quick machine finishes the run.
+			told = ranksOf(first)
 		}
-		// Open MPI follows SIGTERM with SIGKILL as soon as it can.
-		if r, m := first.Result(), manifestOf(t, run); m.Status == "complete" || len(pairsOf(t, run)) == 0 || family == testkit.MPICH && m.Reason != "it was told to stop" {
+		for _, process := range told {
+			if err := process.Signal(syscall.SIGTERM); err != nil {
+				t.Fatal(err)
+			}
+		}
+		r, m := first.Result(), manifestOf(t, run)
+		if m.Status != "partial" || m.Reason != "it was told to stop" || len(pairsOf(t, run)) == 0 {
 			t.Errorf("%+v\n%s", m, r.Stderr)
 		}
 		if r := testkit.Exec("", append(command, "--reps", "7")...); r.Code != exitUsage || !strings.Contains(r.Stderr, "begun with reps = 100") {
