@@ -93,31 +93,47 @@ func TestALongRoundIsNoStall(t *testing.T) {
 func TestSIGTERMLeavesARunToResume(t *testing.T) {
 	testkit.Slow(t)
 	forEachFamily(t, func(t *testing.T, family testkit.Family) {
-		run := filepath.Join(t.TempDir(), "run")
-		command := family.Local(3, "pongfit", "collect", "pingpong", "--sizes", "8,16MiB", "--reps", "100", "--retests", "0", "--resume", "-o", run)
-		first := testkit.Start(t, "", command...)
-		testkit.Await(t, filepath.Join(run, "part-00000.parquet"))
-		told := []*os.Process{first.Process}
-		if family == testkit.OpenMPI {
-			// Its launcher holds the signal back for a second, in which a quick machine finishes the run.
-			told = ranksOf(first)
+		for _, receiver := range []string{"launcher", "ranks"} {
+			t.Run(receiver, func(t *testing.T) { stopAndResume(t, family, receiver) })
 		}
-		for _, process := range told {
-			if err := process.Signal(syscall.SIGTERM); err != nil {
-				t.Fatal(err)
-			}
-		}
-		r, m := first.Result(), manifestOf(t, run)
-		if m.Status != "partial" || m.Reason != "it was told to stop" || len(pairsOf(t, run)) == 0 {
-			t.Errorf("%+v\n%s", m, r.Stderr)
-		}
-		if r := testkit.Exec("", append(command, "--reps", "7")...); r.Code != exitUsage || !strings.Contains(r.Stderr, "begun with reps = 100") {
-			t.Error(r)
-		}
-		testkit.Run(t, "", command...)
-		h := manifestOf(t, run).Provenance.Placement[0].Host
-		wantPairs(t, run, 100, h+":0,"+h+":1", h+":0,"+h+":2", h+":1,"+h+":2")
 	})
+}
+
+func stopAndResume(t *testing.T, family testkit.Family, receiver string) {
+	t.Helper()
+	run := filepath.Join(t.TempDir(), "run")
+	command := family.Local(3, "pongfit", "collect", "pingpong", "--sizes", "8,16MiB", "--reps", "100",
+		"--retests", "0", "--resume", "-o", run)
+	if receiver == "launcher" {
+		// Open MPI would hold the signal back for a second, in which a quick machine finishes the run.
+		command = append([]string{"OMPI_MCA_odls_base_sigkill_timeout=0"}, command...)
+	}
+	first := testkit.Start(t, "", command...)
+	testkit.Await(t, filepath.Join(run, "part-00000.parquet"))
+	told := []*os.Process{first.Process}
+	if receiver == "ranks" {
+		told = ranksOf(first)
+	}
+	for _, process := range told {
+		if err := process.Signal(syscall.SIGTERM); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, m := first.Result(), manifestOf(t, run)
+	// Open MPI's launcher follows SIGTERM with SIGKILL, which may leave no time to write the reason.
+	isKilled := family == testkit.OpenMPI && receiver == "launcher"
+	saysWhy := m.Status == "partial" && m.Reason == "it was told to stop"
+	if m.Status == "complete" || len(pairsOf(t, run)) == 0 || !isKilled && !saysWhy {
+		t.Errorf("%+v\n%s", m, r.Stderr)
+	}
+	awaitUnlocked(t, run)
+	r = testkit.Exec("", append(command, "--reps", "7")...)
+	if r.Code != exitUsage || !strings.Contains(r.Stderr, "begun with reps = 100") {
+		t.Error(r)
+	}
+	testkit.Run(t, "", command...)
+	h := manifestOf(t, run).Provenance.Placement[0].Host
+	wantPairs(t, run, 100, h+":0,"+h+":1", h+":0,"+h+":2", h+":1,"+h+":2")
 }
 
 func TestResumingATeamMeasuresNothingTwice(t *testing.T) {
